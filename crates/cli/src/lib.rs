@@ -1,0 +1,1 @@
+//! Judge AI answers, measure the judge, and gate releases on the result.

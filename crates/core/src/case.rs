@@ -1,0 +1,89 @@
+//! A case: one thing to judge.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::Trace;
+
+/// One thing to judge. Its serde form is the stored one; [`Case::to_row`] is the one that users see.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Case {
+    pub id: String,
+    pub input: String,
+    pub output: String,
+    /// Right answers. Agreeing with any one of them is enough.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reference: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub context: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub history: Vec<Message>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Box<Trace>>,
+    /// Who wrote the output.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub system: Option<String>,
+    /// Related cases share a group, and count as one cluster in every interval.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub group: Option<String>,
+    /// A person's grade, as written. Never shown to a judge.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<Value>,
+    /// In a pair, side B. `output` and `system` are then side A.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rival: Option<Rival>,
+    /// Where the case stands in its file, such as `row 3`, `line 12` or `page 2`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub place: Option<String>,
+    /// The other columns, by header.
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub extra: Map<String, Value>,
+}
+
+/// One earlier turn of a conversation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    pub role: String,
+    pub content: String,
+}
+
+/// The second output of a pair.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Rival {
+    pub output: String,
+    pub system: Option<String>,
+}
+
+impl Case {
+    /// The case as one flat object under the product's field names, which reads back as the same case.
+    pub fn to_row(&self) -> Map<String, Value> {
+        let (output, system) = if self.rival.is_some() { ("output_a", "system_a") } else { ("output", "system") };
+        let reference = match self.reference.as_slice() {
+            [] => Value::Null,
+            [one] => json!(one),
+            several => json!(several),
+        };
+        let fields = [
+            ("id", json!(self.id)),
+            ("input", json!(self.input)),
+            (output, json!(self.output)),
+            ("output_b", json!(self.rival.as_ref().map(|rival| &rival.output))),
+            ("reference", reference),
+            ("context", json!(self.context)),
+            ("history", json!((!self.history.is_empty()).then_some(&self.history))),
+            ("trace", json!(self.trace)),
+            (system, json!(self.system)),
+            ("system_b", json!(self.rival.as_ref().map(|rival| &rival.system))),
+            ("group", json!(self.group)),
+            ("label", json!(self.label)),
+            ("place", json!(self.place)),
+        ];
+        let mut row: Map<_, _> =
+            fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.into(), value)).collect();
+        for (header, value) in &self.extra {
+            row.entry(header).or_insert_with(|| value.clone());
+        }
+        row
+    }
+}

@@ -1,0 +1,1 @@
+//! Free, deterministic tests of a case.

@@ -1,0 +1,1 @@
+//! Matching an output against the items of an ideal answer.

@@ -1,0 +1,1 @@
+//! Replacing private values with placeholders.

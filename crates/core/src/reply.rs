@@ -1,0 +1,1 @@
+//! Reading a judge's reply.

@@ -1,0 +1,1 @@
+//! Pattern screens for jailbreaks and bias.

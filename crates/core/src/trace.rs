@@ -1,0 +1,119 @@
+//! What an agent did on the way to its output. The JSON form is also evaldeck's.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Trace {
+    pub status: TraceStatus,
+    pub steps: Vec<Step>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TraceStatus {
+    #[default]
+    Success,
+    Failure,
+    Timeout,
+    Error,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepKind {
+    LlmCall,
+    ToolCall,
+    #[default]
+    Reasoning,
+    HumanInput,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum StepStatus {
+    #[default]
+    Success,
+    Failure,
+    Pending,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    #[serde(rename = "type")]
+    pub kind: StepKind,
+    #[serde(default)]
+    pub status: StepStatus,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub input: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub output: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<Tokens>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_args: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool_result: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reasoning_text: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub duration_ms: Option<f64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Tokens {
+    pub prompt_tokens: u64,
+    pub completion_tokens: u64,
+    pub total_tokens: u64,
+}
+
+impl Trace {
+    /// The names of the tools called, in order.
+    pub fn tools_called(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter(|step| step.kind == StepKind::ToolCall).filter_map(|step| step.tool_name.as_deref())
+    }
+
+    pub fn total_tokens(&self) -> u64 {
+        let tokens = self.steps.iter().filter_map(|step| step.tokens);
+        tokens.map(|t| t.total_tokens.max(t.prompt_tokens.saturating_add(t.completion_tokens))).fold(0, u64::saturating_add)
+    }
+}
+
+/// The trace as a judge reads it: every step, uncut. Timings are left out, so that a repeated answer is cached.
+impl fmt::Display for Trace {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.steps.is_empty() {
+            return f.write_str("No steps were taken.");
+        }
+        for (number, step) in (1..).zip(&self.steps) {
+            let text = |field: &Option<String>| field.clone().unwrap_or_default();
+            let json = |field: &Option<Value>| field.as_ref().map(Value::to_string).unwrap_or_default();
+            write!(f, "{number}. ")?;
+            match step.kind {
+                StepKind::ToolCall => writeln!(f, "Tool call: {}({})", text(&step.tool_name), json(&step.tool_args)),
+                StepKind::LlmCall => writeln!(f, "Model call: {}", text(&step.output)),
+                StepKind::Reasoning => writeln!(f, "Note: {}", text(&step.reasoning_text)),
+                StepKind::HumanInput => writeln!(f, "A person said: {}", text(&step.input)),
+            }?;
+            if let Some(result) = &step.tool_result {
+                writeln!(f, "   Result: {result}")?;
+            }
+            if step.status == StepStatus::Failure || step.error.is_some() {
+                writeln!(f, "   Failed: {}", text(&step.error))?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,1 @@
+//! A scripted judge on loopback, for tests and benchmarks.

@@ -1,0 +1,1 @@
+//! Views of a run: terminal, JSON, HTML, spreadsheets and JUnit.

@@ -1,0 +1,1 @@
+//! Agreement between raters, and rates corrected by labels.

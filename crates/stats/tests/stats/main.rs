@@ -1,0 +1,4 @@
+//! Tests of the statistics.
+
+mod agreement;
+mod comparison;

@@ -1,0 +1,1 @@
+//! Next-token probabilities from a T5 model, on the CPU.
