@@ -12,6 +12,7 @@ pub mod pairwise;
 pub mod redact;
 pub mod reply;
 pub mod screen;
+pub mod yaml;
 
 pub use case::{Case, Message, Rival};
 pub use error::{Error, ErrorKind, Result, nearest};
