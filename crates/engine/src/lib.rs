@@ -1,1 +1,4 @@
 //! The Rust API of assize: plan, run, store and analyse.
+
+pub mod agent;
+pub mod suite;
