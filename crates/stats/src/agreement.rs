@@ -1,1 +1,40 @@
 //! Agreement between raters, and rates corrected by labels.
+//!
+//! Everything works from counts of equal rows, and every interval has a closed form, so time does not grow with
+//! the number of rows. [`analyse`] gives the whole picture; the types beside it give single statistics.
+
+mod advice;
+mod analysis;
+mod correction;
+mod correlation;
+mod crosstab;
+mod linear;
+mod raters;
+mod ratings;
+mod replacement;
+
+use std::fmt;
+
+pub use advice::more_labels;
+pub use analysis::{Agreement, Class, ClassIntervals, Correlations, Humans, LeftOut, Pairwise, RaterPair, analyse};
+pub use correction::{ErrorRates, MIN_LABELS, Stratum, corrected_rate};
+pub use crosstab::Crosstab;
+pub use linear::{Distance, Weight};
+pub use raters::Raters;
+pub use ratings::{Level, Row, Setup};
+pub use replacement::{Duel, Replacement};
+
+use crate::Estimate;
+
+/// Why a statistic has no value on these ratings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Undefined(pub &'static str);
+
+impl fmt::Display for Undefined {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)
+    }
+}
+
+/// A statistic with its interval, or the reason that it has none.
+pub type Measure = Result<Estimate, Undefined>;
