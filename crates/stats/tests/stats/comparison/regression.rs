@@ -1,0 +1,107 @@
+use assize_stats::comparison::{Measure, Outcome, Regression};
+use rand::RngExt;
+
+use super::{Random, share};
+
+/// A pass/fail measure with so many cases that fell, rose and kept passing.
+fn counted(fell: usize, rose: usize, kept: usize) -> Measure {
+    let mut measure = Measure::default();
+    for (count, base, new) in [(fell, 1.0, 0.0), (rose, 0.0, 1.0), (kept, 1.0, 1.0)] {
+        (0..count).for_each(|_| measure.add(base, Some(new), None));
+    }
+    measure
+}
+
+fn drawn(cases: usize, falls: f64, rises: f64, random: &mut Random) -> Measure {
+    let draws: Vec<f64> = (0..cases).map(|_| random.random()).collect();
+    let fell = draws.iter().filter(|draw| **draw < falls).count();
+    let rose = draws.iter().filter(|draw| **draw > 1.0 - rises).count();
+    counted(fell, rose, cases - fell - rose)
+}
+
+fn alone(measure: &Measure) -> Regression {
+    Regression::test(measure, &[], 0.05)
+}
+
+/// The criteria are unchanged and independent, the worst case both for power and for false alarms.
+fn called_worse(falls: f64, rises: f64, random: &mut Random) -> bool {
+    let criteria: Vec<_> = (0..5).map(|_| drawn(200, 0.07, 0.07, random)).collect();
+    Regression::test(&drawn(200, falls, rises, random), &criteria, 0.05).outcome == Outcome::Worse
+}
+
+#[test]
+fn a_ten_point_drop_in_200_cases_is_called_worse() {
+    assert!(share(500, |random| called_worse(0.12, 0.02, random)) >= 0.96);
+}
+
+#[test]
+fn no_change_is_seldom_called_worse() {
+    assert!(share(1000, |random| called_worse(0.07, 0.07, random)) <= 0.045);
+}
+
+#[test]
+fn p_values_match_the_binomial_distribution() {
+    // The chance of at most `rose` heads in `fell + rose` tosses, from exact integer arithmetic.
+    for (fell, rose, exact) in [(5, 0, 0.03125), (9, 3, 0.072_998_046_875), (115, 85, 0.020_018_6)] {
+        let p_value = alone(&counted(fell, rose, 50)).pass_rate.p_value;
+        assert!((p_value - exact).abs() < 2e-4, "{p_value} for {exact}");
+    }
+}
+
+#[test]
+fn changes_of_several_sizes_are_weighed_by_size() {
+    let mut measure = Measure::default();
+    [(1.0, 0.0), (1.0, 0.5), (1.0, 0.25), (0.0, 0.25)].into_iter().for_each(|(a, b)| measure.add(a, Some(b), None));
+    // Of the 16 ways to sign these changes, only this one and all four falling are as low.
+    assert_eq!(alone(&measure).pass_rate.p_value, 2.0 / 16.0);
+}
+
+#[test]
+fn copies_of_one_case_count_once() {
+    let mut measure = Measure::default();
+    (0..200).for_each(|case| measure.add(1.0, Some(f64::from(case >= 20)), Some(case / 10)));
+    assert_eq!(alone(&measure).outcome, Outcome::Unclear);
+    assert_eq!(alone(&counted(20, 0, 180)).outcome, Outcome::Worse);
+}
+
+#[test]
+fn an_unclear_drop_names_enough_cases_to_settle_it() {
+    let change = alone(&counted(4, 1, 25)).pass_rate;
+    assert_eq!(change.outcome, Outcome::Unclear);
+    let needed = change.cases_needed.unwrap() as usize;
+    let power = share(400, |random| alone(&drawn(needed, 4.0 / 30.0, 1.0 / 30.0, random)).outcome == Outcome::Worse);
+    assert!((0.7..0.9).contains(&power));
+}
+
+#[test]
+fn the_detectable_drop_is_detected_about_four_times_in_five() {
+    for noise in [0, 10] {
+        let drop = alone(&counted(noise, noise, 200 - 2 * noise)).pass_rate.detectable_drop.unwrap();
+        let noise = noise as f64 / 200.0;
+        let power = share(400, |random| alone(&drawn(200, noise + drop, noise, random)).outcome == Outcome::Worse);
+        assert!((0.7..0.9).contains(&power));
+    }
+    assert_eq!(alone(&counted(0, 0, 4)).pass_rate.detectable_drop, None);
+}
+
+#[test]
+fn a_drop_of_exactly_the_margin_is_the_same() {
+    assert_eq!(alone(&counted(1, 0, 19)).outcome, Outcome::Same);
+    assert_eq!(alone(&counted(0, 8, 19)).outcome, Outcome::Better);
+}
+
+#[test]
+fn lost_cases_make_it_unclear_only_if_they_could_hide_a_drop() {
+    for (lost, base, outcome) in [(10, 1.0, Outcome::Unclear), (2, 1.0, Outcome::Same), (10, 0.0, Outcome::Same)] {
+        let mut measure = counted(0, 0, 90);
+        (0..lost).for_each(|_| measure.add(base, None, None));
+        assert_eq!(alone(&measure).outcome, outcome);
+    }
+    assert_eq!(alone(&Measure::default()).outcome, Outcome::Unclear);
+}
+
+#[test]
+fn one_criterion_can_make_it_worse_while_more_cases_pass() {
+    let result = Regression::test(&counted(0, 20, 80), &[counted(0, 0, 100), counted(15, 0, 85)], 0.05);
+    assert_eq!((result.outcome, result.pass_rate.outcome), (Outcome::Worse, Outcome::Better));
+}
