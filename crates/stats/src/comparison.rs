@@ -1,6 +1,7 @@
 //! Comparing systems and judges: early stopping, regression tests, win rates, rankings, panels and bias probes.
 
 mod paired;
+mod panel;
 mod probe;
 mod ranking;
 mod regression;
@@ -8,6 +9,7 @@ mod sequential;
 mod wins;
 
 pub use paired::Paired;
+pub use panel::{Ballots, Concord, Leaning};
 pub use probe::{Direction, Effect, RateProbe, gap, shift};
 pub use ranking::{Disconnected, Ranking, Votes};
 pub use regression::{Change, Measure, Outcome, Regression};

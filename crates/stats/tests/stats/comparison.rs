@@ -1,6 +1,7 @@
 //! Tests of the comparisons, against reference values and seeded simulations.
 #![expect(clippy::unwrap_used, clippy::print_stdout, reason = "helpers of tests, which print the rates they measure")]
 
+mod panel;
 mod probe;
 mod ranking;
 mod regression;
