@@ -93,7 +93,7 @@ impl Linear {
     }
 }
 
-/// Four cases in all, spread over the pairs of levels. They enter intervals only, never values. Without them an
+/// Three cases in all, spread over the pairs of levels. They enter intervals only, never values. Without them an
 /// empty cell reads as an impossible one, and perfect agreement on 20 cases would claim an interval of no width.
 pub(super) fn pseudo_rows(first: &[usize], second: &[usize]) -> Vec<(usize, usize, Weight)> {
     let spaced = |levels: &[usize]| -> Vec<usize> {
@@ -101,7 +101,7 @@ pub(super) fn pseudo_rows(first: &[usize], second: &[usize]) -> Vec<(usize, usiz
         (0..picks).map(|pick| levels[pick * (levels.len() - 1) / (picks - 1).max(1)]).collect()
     };
     let (first, second) = (spaced(first), spaced(second));
-    let weight = Weight { count: 4.0 / (first.len() * second.len()) as f64, cluster: None };
+    let weight = Weight { count: 3.0 / (first.len() * second.len()) as f64, cluster: None };
     first.iter().flat_map(|&a| second.iter().map(move |&b| (a, b, weight))).collect()
 }
 

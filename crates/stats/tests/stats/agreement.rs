@@ -1,5 +1,7 @@
 //! Agreement and corrected rates: by hand, against reference values, and in simulation.
 
+#![expect(clippy::unwrap_used, reason = "helpers of tests fail as the tests do")]
+
 mod measures;
 mod reference;
 mod simulation;

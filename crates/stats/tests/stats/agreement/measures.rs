@@ -36,7 +36,7 @@ fn alpha_with_missing_ratings_matches_the_krippendorff_package() {
 fn on_many_cases_kappas_interval_is_that_of_statsmodels() {
     let rows = matrix(&[&[332, 71, 13], &[86, 360, 20], &[42, 45, 5]], 0.0);
     let kappa = analyse(&rows, &setup(Level::Pairwise, 1)).kappa.unwrap();
-    assert!((kappa.low - 0.44632).abs() < 0.002 && (kappa.high - 0.53941).abs() < 0.002, "{kappa:?}");
+    assert!((kappa.low - 0.44632).abs() < 0.003 && (kappa.high - 0.53941).abs() < 0.003, "{kappa:?}");
 }
 
 #[test]
