@@ -1,1 +1,19 @@
 //! Tables, documents and traces into cases.
+//!
+//! Every format is first read as [`Row`]s ([`read_rows`]); [`read_cases`] then finds each field's column and
+//! builds the cases. Both block, and push to a callback, so that memory does not grow with the file.
+
+mod cases;
+mod columns;
+pub mod limits;
+mod reading;
+mod row;
+mod source;
+mod table;
+
+pub use cases::{Options, Shape, read_cases};
+pub use columns::find_column;
+pub use reading::{Leftover, LeftoverKind, Reading, Table};
+pub use row::Row;
+pub use source::Source;
+pub use table::read_rows;

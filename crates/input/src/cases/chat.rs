@@ -1,0 +1,221 @@
+//! Chat transcripts, in the message forms of OpenAI, Anthropic, Gemini, ShareGPT and OpenTelemetry.
+
+use assize_core::{Case, Error, Message, Result, Step, StepKind, StepStatus, Trace};
+use serde_json::Value;
+
+use super::build::Said;
+use super::{Shape, lists};
+use crate::row::Cell;
+
+/// One message, with its tool use apart from its text.
+pub(crate) struct Turn {
+    pub role: String,
+    pub text: String,
+    /// Each call, and the id that its result will give.
+    pub calls: Vec<(Option<String>, Step)>,
+    results: Vec<ToolResult>,
+}
+
+struct ToolResult {
+    call: Option<String>,
+    value: Value,
+    failed: bool,
+}
+
+/// The first of `keys` that has a value.
+fn first<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a Value> {
+    keys.iter().filter_map(|key| value.get(key)).find(|value| !value.is_null())
+}
+
+fn string(value: &Value, keys: &[&str]) -> Option<String> {
+    first(value, keys)?.as_str().map(str::to_owned)
+}
+
+fn role(message: &Value) -> Option<String> {
+    let typed = || string(message, &["type"]).filter(|kind| ["human", "ai", "system", "tool"].contains(&kind.as_str()));
+    let role = string(message, &["role", "from", "speaker"]).or_else(typed)?.trim().to_lowercase();
+    Some(match role.as_str() {
+        "human" => "user".into(),
+        "ai" | "gpt" | "bot" | "model" | "chatbot" => "assistant".into(),
+        "function" => "tool".into(),
+        _ => role,
+    })
+}
+
+pub(crate) fn is_transcript(value: &Value) -> bool {
+    let has_text = |message| first(message, &["content", "value", "text", "parts"]).is_some();
+    value.as_array().is_some_and(|list| list.iter().any(has_text) && list.iter().all(|message| role(message).is_some()))
+}
+
+pub(crate) fn turns(messages: &Value) -> Result<Vec<Turn>> {
+    let example = r#"a transcript is [{"role": "user", "content": "…"}, {"role": "assistant", "content": "…"}]"#;
+    let list = messages.as_array().ok_or_else(|| Error::invalid("not a list of messages").help(example))?;
+    let turn = |(number, message): (usize, _)| {
+        Turn::new(message)
+            .ok_or_else(|| Error::invalid(format!("message {number} lacks a role or content")).help(example))
+    };
+    (1..).zip(list).map(turn).collect()
+}
+
+impl Turn {
+    fn new(message: &Value) -> Option<Self> {
+        const CONTENT: [&str; 6] = ["content", "value", "text", "parts", "message", "refusal"];
+        let mut turn = Self { role: role(message)?, text: String::new(), calls: Vec::new(), results: Vec::new() };
+        let calls = message.get("tool_calls").and_then(Value::as_array).into_iter().flatten();
+        calls.chain(first(message, &["function_call"])).for_each(|call| turn.add_call(call));
+        match first(message, &CONTENT) {
+            Some(Value::Array(parts)) => parts.iter().for_each(|part| turn.add_part(part)),
+            Some(content) => turn.text = Cell::from(content.clone()).into_text(),
+            None if turn.calls.is_empty() && message.get("content").is_none() => return None,
+            None => {}
+        }
+        if turn.role == "tool" && turn.results.is_empty() {
+            let value = decoded(std::mem::take(&mut turn.text).into());
+            turn.results.push(ToolResult { call: string(message, &["tool_call_id"]), value, failed: false });
+        }
+        Some(turn)
+    }
+
+    fn add_part(&mut self, part: &Value) {
+        let kind = string(part, &["type"]).unwrap_or_default();
+        if let Some(call) = first(part, &["functionCall", "function_call"]) {
+            self.add_call(call);
+        } else if let Some(result) = first(part, &["functionResponse", "function_response"]) {
+            self.add_result(result);
+        } else if kind == "tool_use" || kind == "tool_call" {
+            self.add_call(part);
+        } else if kind == "tool_result" || kind == "tool_call_response" {
+            self.add_result(part);
+        } else if !["thinking", "redacted_thinking", "reasoning"].contains(&kind.as_str()) && part["thought"] != true {
+            // The judge cannot see an image or a file, but should know that there was one.
+            let text = part.as_str().map(str::to_owned).or_else(|| string(part, &["text", "content", "refusal"]));
+            self.text += if self.text.is_empty() { "" } else { "\n" };
+            self.text += &text.unwrap_or_else(|| format!("[{}]", if kind.is_empty() { "attachment" } else { &kind }));
+        }
+    }
+
+    fn add_call(&mut self, call: &Value) {
+        let function = call.get("function").unwrap_or(call);
+        let step = Step {
+            kind: StepKind::ToolCall,
+            tool_name: string(function, &["name"]),
+            tool_args: first(function, &["arguments", "input", "args"]).cloned().map(decoded),
+            ..Step::default()
+        };
+        self.calls.push((string(call, &["id"]), step));
+    }
+
+    fn add_result(&mut self, result: &Value) {
+        let value = first(result, &["content", "response", "result"]).cloned().map(decoded).unwrap_or_default();
+        self.results.push(ToolResult {
+            call: string(result, &["tool_use_id", "id"]),
+            value,
+            failed: result["is_error"] == true,
+        });
+    }
+
+    /// Whether a person wrote it: Anthropic and Gemini send tool results in the user's role.
+    pub fn is_question(&self) -> bool {
+        self.role == "user" && self.results.is_empty()
+    }
+
+    /// The turn as history, with its tool use spelt out.
+    pub fn into_message(self) -> Message {
+        let calls = self.calls.into_iter().map(|(_, call)| {
+            format!("Tool call: {}({})", call.tool_name.unwrap_or_default(), call.tool_args.unwrap_or_default())
+        });
+        let results = self.results.into_iter().map(|result| Cell::from(result.value).into_text());
+        let lines: Vec<_> =
+            std::iter::once(self.text).chain(calls).chain(results).filter(|line| !line.is_empty()).collect();
+        Message { role: self.role, content: lines.join("\n") }
+    }
+}
+
+/// A list or an object that was written as a JSON string, as tool arguments are.
+pub(crate) fn decoded(value: Value) -> Value {
+    let text = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']));
+    text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value)
+}
+
+/// A `history` cell: messages, `[question, answer]` pairs, or plain text, whose speakers cannot be told.
+pub(super) fn history(cell: Cell) -> Result<Vec<Message>> {
+    let message =
+        |role: &str, content: &Value| Message { role: role.into(), content: Cell::from(content.clone()).into_text() };
+    let earlier = |item: &Value| match item.as_array().map(Vec::as_slice) {
+        Some([Value::String(role), content])
+            if ["user", "human", "assistant", "ai", "system"].contains(&role.as_str()) =>
+        {
+            vec![message(role, content)]
+        }
+        Some([question, answer]) => vec![message("user", question), message("assistant", answer)],
+        _ => vec![message("earlier", item)],
+    };
+    Ok(match lists::structured(cell) {
+        None => Vec::new(),
+        Some(Value::Array(items)) if items.iter().all(|item| role(item).is_none()) => {
+            items.iter().flat_map(earlier).collect()
+        }
+        Some(messages @ Value::Array(_)) => turns(&messages)?.into_iter().map(Turn::into_message).collect(),
+        Some(text) => earlier(&text),
+    })
+}
+
+/// Takes from a transcript what the row's columns did not give: the last question, its answer, the turns before it
+/// as the history, and the tool calls in between as the trace.
+pub(super) fn fill(case: &mut Case, said: &mut Said, messages: &Value, shape: Shape) -> Result<()> {
+    let mut turns = turns(messages)?;
+    let last = turns.iter().rposition(Turn::is_question);
+    // With a question of its own that the transcript does not end on, the row continues the transcript.
+    let asked = last.filter(|&last| said.input.as_ref().is_none_or(|input| input.trim() == turns[last].text.trim()));
+    if let Some(asked) = asked {
+        let (answer, steps) = reply(turns.split_off(asked + 1));
+        said.input = turns.pop().map(|question| question.text);
+        match (&said.output, answer) {
+            (Some(output), Some(answer)) if output.trim() != answer.trim() && shape == Shape::Single => {
+                return Err(Error::invalid("the transcript ends in an answer that differs from the output column")
+                    .help("judge the transcript's with --column output= , or remove it from the transcript"));
+            }
+            (None, answer) => said.output = answer,
+            _ => {}
+        }
+        if !steps.is_empty() {
+            case.trace.get_or_insert_with(|| Box::new(Trace { steps, ..Trace::default() }));
+        }
+    } else if said.input.is_none() {
+        return Err(Error::invalid("the transcript has no message in the role `user`"));
+    }
+    case.history.extend(turns.into_iter().map(Turn::into_message));
+    Ok(())
+}
+
+/// What followed the last question: the assistant's text after its last tool call, and the steps before that.
+fn reply(turns: Vec<Turn>) -> (Option<String>, Vec<Step>) {
+    let answered = turns.iter().any(|turn| turn.role == "assistant");
+    let mut steps: Vec<(Option<String>, Step)> = Vec::new();
+    let mut texts = Vec::new();
+    let note = |text| (None, Step { kind: StepKind::Reasoning, reasoning_text: Some(text), ..Step::default() });
+    for turn in turns {
+        match turn.role.as_str() {
+            _ if turn.text.is_empty() => {}
+            "assistant" => texts.push(turn.text),
+            role => steps.push(note(format!("{role}: {}", turn.text))),
+        }
+        if !turn.calls.is_empty() {
+            steps.extend(texts.drain(..).map(note).chain(turn.calls));
+        }
+        for result in turn.results {
+            let waits = |(id, step): &(Option<String>, Step)| {
+                step.kind == StepKind::ToolCall
+                    && step.tool_result.is_none()
+                    && (result.call.is_none() || *id == result.call)
+            };
+            let call = steps.iter().position(waits).unwrap_or(steps.len());
+            if call == steps.len() {
+                steps.push((None, Step { kind: StepKind::ToolCall, ..Step::default() }));
+            }
+            steps[call].1.tool_result = Some(result.value);
+            steps[call].1.status = if result.failed { StepStatus::Failure } else { StepStatus::Success };
+        }
+    }
+    (answered.then(|| texts.join("\n\n")), steps.into_iter().map(|(_, step)| step).collect())
+}

@@ -1,0 +1,180 @@
+//! CSV and its kin. The `csv` crate reads any bytes as some table, so each record is checked against its raw text.
+
+use std::io::{self, Read};
+
+use assize_core::{Error, Result};
+
+use super::Sink;
+use super::grid::{self, Guess, Line, tidy};
+use crate::limits;
+use crate::row::Place;
+use crate::source::{Text, head, mixed_encodings};
+
+const QUOTING: &str = "put the field in double quotes, and double each quote inside it";
+
+pub(super) fn read(text: &Text, sink: &mut Sink) -> Result<()> {
+    let (separator, _) = sniff(text, sink.wanted)?;
+    let mut first_width = None;
+    grid::read(Records::new(text.reader()?, separator), sink, |header, line| {
+        // Some programs end every row but the header with a separator, or only the header.
+        let named = header.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        let width = line.cells.len();
+        let usual = width == header.cells.len() || width == *first_width.get_or_insert(width);
+        if usual && line.cells.get(named..).is_some_and(|rest| rest.iter().all(String::is_empty)) {
+            return Ok(());
+        }
+        let fields = if width == 1 { "field" } else { "fields" };
+        let help = if width < named {
+            "give the row its missing fields, or remove it; a field with a line break needs double quotes around it"
+                .into()
+        } else {
+            format!("a field that holds {:?} needs double quotes around it", char::from(separator))
+        };
+        let message = format!("the row has {width} {fields}, but the header on {} has {named}", header.place);
+        Err(Error::invalid(message).help(help).at(line.place))
+    })
+}
+
+/// The separator that gives the best header. Judging by the header alone is safe from commas in prose.
+pub(super) fn sniff(text: &Text, wanted: &[&str]) -> Result<(u8, Guess)> {
+    let sample = head(text.reader()?, 1 << 16)?;
+    let guesses = [b'|', b';', b'\t', b','].map(|separator| {
+        let lines = Records::new(sample.as_slice(), separator).map_while(Result::ok).filter(|line| !line.is_blank());
+        (separator, grid::guess_header(&lines.take(grid::HEADER_WINDOW).collect::<Vec<_>>(), wanted))
+    });
+    let rank = |guess: &Guess| (guess.matches, std::cmp::Reverse(guess.index), guess.width);
+    Ok(guesses.into_iter().max_by_key(|(_, guess)| rank(guess)).unwrap_or_default())
+}
+
+/// Keeps what was read through it, from the start of the current record on.
+struct Tape<R> {
+    inner: R,
+    bytes: Vec<u8>,
+    start: usize,
+}
+
+impl<R: Read> Read for Tape<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.drain(..std::mem::take(&mut self.start));
+        limits::check_size("the row", self.bytes.len() as u64, limits::ROW_BYTES)
+            .map_err(|error| io::Error::other(format!("{error}; a quote may be left unclosed")))?;
+        let count = self.inner.read(buffer)?;
+        self.bytes.extend_from_slice(&buffer[..count]);
+        Ok(count)
+    }
+}
+
+struct Records<R> {
+    reader: csv::Reader<Tape<R>>,
+    record: csv::ByteRecord,
+    separator: u8,
+    lines: LineCounter,
+}
+
+impl<R: Read> Records<R> {
+    fn new(inner: R, separator: u8) -> Self {
+        let tape = Tape { inner, bytes: Vec::new(), start: 0 };
+        let reader = csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(tape);
+        Self { reader, record: csv::ByteRecord::new(), separator, lines: LineCounter { line: 1, last: 0 } }
+    }
+
+    fn read(&mut self) -> Result<Option<Line>> {
+        let from = self.reader.position().byte();
+        let found = self.reader.read_byte_record(&mut self.record);
+        if !found.map_err(|error| Error::invalid(error.to_string()).at(Place::Line(self.lines.line)))? {
+            return Ok(None);
+        }
+        let length = (self.reader.position().byte() - from) as usize;
+        let tape = self.reader.get_mut();
+        tape.start += length;
+        let raw = &tape.bytes[tape.start - length..tape.start];
+        let (blank, raw) = raw.split_at(raw.iter().take_while(|byte| b"\r\n".contains(byte)).count());
+        self.lines.pass(blank);
+        let place = Place::Line(self.lines.line);
+        self.lines.pass(raw);
+        let cells = cells(&self.record, raw, self.separator).map_err(|error| error.at(place))?;
+        Ok(Some(Line { place, cells }))
+    }
+}
+
+impl<R: Read> Iterator for Records<R> {
+    type Item = Result<Line>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.read().transpose()
+    }
+}
+
+/// Counts lines that end in LF, CRLF or CR.
+struct LineCounter {
+    line: u64,
+    last: u8,
+}
+
+impl LineCounter {
+    fn pass(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            self.line += u64::from(byte == b'\r' || byte == b'\n' && self.last != b'\r');
+            self.last = byte;
+        }
+    }
+}
+
+/// The record's fields, each checked against the way it was written.
+fn cells(record: &csv::ByteRecord, raw: &[u8], separator: u8) -> Result<Vec<String>> {
+    let mut rest = std::str::from_utf8(raw).map_err(|_| mixed_encodings())?.trim_start_matches('\u{feff}');
+    let mut cells = Vec::with_capacity(record.len());
+    for field in record {
+        let field = std::str::from_utf8(field).map_err(|_| mixed_encodings())?;
+        let (text, written) =
+            if rest.starts_with('"') { quoted(field, rest, separator)? } else { (bare(field)?, field.len()) };
+        cells.push(text);
+        rest = rest.get(written + 1..).unwrap_or_default();
+    }
+    Ok(cells)
+}
+
+/// A field that opens with a quote, and its length as written at the start of `raw`.
+fn quoted(field: &str, raw: &str, separator: u8) -> Result<(String, usize)> {
+    let ends = [char::from(separator), '\r', '\n'];
+    let close = closing_quote(raw).ok_or_else(unclosed)?;
+    let end = raw[close..].find(ends).map_or(raw.len(), |length| close + length);
+    if raw[close + 1..end].trim().is_empty() {
+        Ok((tidy(field), end))
+    } else if raw[..close].contains(ends) || raw[..close].ends_with('\\') {
+        Err(unclosed())
+    } else {
+        // Prose that merely begins with a quotation, in a file that quotes nothing.
+        Ok((tidy(&raw[..end]), end))
+    }
+}
+
+/// A field that the `csv` crate took as unquoted, which it also does with `, "text"`.
+fn bare(field: &str) -> Result<String> {
+    let text = field.trim();
+    if !text.starts_with('"') || field.starts_with('"') {
+        return Ok(text.to_owned());
+    }
+    match closing_quote(text) {
+        Some(close) if close + 1 == text.len() => Ok(tidy(&text[1..close].replace("\"\"", "\""))),
+        Some(_) => Ok(text.to_owned()),
+        None => Err(Error::invalid("a space stands between a separator and an opening quote")
+            .help("remove the spaces after the separators")),
+    }
+}
+
+/// Where the quote that opens `raw` is closed.
+fn closing_quote(raw: &str) -> Option<usize> {
+    let mut at = 1;
+    loop {
+        at += raw[at..].find('"')?;
+        if !raw[at + 1..].starts_with('"') {
+            return Some(at);
+        }
+        at += 2;
+    }
+}
+
+fn unclosed() -> Error {
+    Error::invalid("a quote is opened and not closed at the end of its field").help(QUOTING)
+}
