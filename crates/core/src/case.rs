@@ -79,8 +79,11 @@ impl Case {
             ("label", json!(self.label)),
             ("place", json!(self.place)),
         ];
-        let mut row: Map<_, _> =
-            fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.into(), value)).collect();
+        let mut row: Map<_, _> = fields
+            .into_iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(name, value)| (name.into(), value))
+            .collect();
         for (header, value) in &self.extra {
             row.entry(header).or_insert_with(|| value.clone());
         }

@@ -120,6 +120,33 @@ impl AddAssign for Usage {
     }
 }
 
+/// The tokens and money that some replies took.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Spend {
+    pub tokens: Usage,
+    /// `None` when any part has no known price.
+    pub cost_usd: Option<f64>,
+}
+
+impl Default for Spend {
+    fn default() -> Self {
+        Self { tokens: Usage::default(), cost_usd: Some(0.0) }
+    }
+}
+
+impl AddAssign for Spend {
+    fn add_assign(&mut self, other: Self) {
+        self.tokens += other.tokens;
+        self.cost_usd = self.cost_usd.zip(other.cost_usd).map(|(mine, theirs)| mine + theirs);
+    }
+}
+
+impl Reply {
+    pub fn spend(&self) -> Spend {
+        Spend { tokens: self.usage, cost_usd: self.cost_usd }
+    }
+}
+
 /// A 128-bit content hash, written as hex.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Key(#[serde(with = "hex")] pub [u8; 16]);

@@ -48,6 +48,11 @@ impl fmt::Display for Scale {
     }
 }
 
+/// A score as people read it. It is cut, not rounded, at two decimals, so a score below 80 never shows as 80.
+pub fn show_score(score: f64) -> String {
+    ((score * 100.0 + 1e-7).floor() / 100.0 + 0.0).to_string()
+}
+
 const FORMS: &str = "a scale is two whole numbers, the lower first, such as [1, 5], or `pass_fail`";
 
 #[derive(Serialize, Deserialize, JsonSchema)]

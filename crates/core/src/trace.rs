@@ -87,7 +87,9 @@ impl Trace {
 
     pub fn total_tokens(&self) -> u64 {
         let tokens = self.steps.iter().filter_map(|step| step.tokens);
-        tokens.map(|t| t.total_tokens.max(t.prompt_tokens.saturating_add(t.completion_tokens))).fold(0, u64::saturating_add)
+        tokens
+            .map(|t| t.total_tokens.max(t.prompt_tokens.saturating_add(t.completion_tokens)))
+            .fold(0, u64::saturating_add)
     }
 }
 

@@ -1,0 +1,132 @@
+//! Putting a case into a prompt as data: its fields, the delimiters around them, and users' templates.
+
+mod template;
+
+use std::{borrow::Cow, fmt::Write};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+pub use template::Template;
+
+use crate::{Case, Error, Key, Result, yaml};
+
+/// The fields that a judge sees unless a criterion names others, in the order it reads them.
+pub const USUAL_FIELDS: [&str; 6] = ["context", "history", "input", "reference", "trace", "output"];
+
+/// The names that a prompt can use besides the usual fields and the file's other columns.
+pub const OTHER_FIELDS: [&str; 5] = ["today_date", "references", "id", "system", "group"];
+
+/// The fixed parts of every grading prompt, from `data/prompts.yaml`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Wording {
+    pub role: String,
+    pub tags: String,
+    pub guard: String,
+    pub pass_fail: String,
+    pub range: String,
+    pub reply: String,
+    pub reply_all: String,
+    pub conveys: String,
+}
+
+/// What prompts depend on besides the rubric and the case. A run stores it, so that they can be rebuilt.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Setting {
+    pub wording: Wording,
+    /// The value of `today_date`.
+    pub today: String,
+    /// Each field with the header it was read from, so that a prompt can name either.
+    pub columns: Vec<(String, String)>,
+}
+
+impl Setting {
+    pub fn new(today: String) -> Result<Self> {
+        let wording = yaml::parse(include_str!("../data/prompts.yaml"), "prompts.yaml")?;
+        Ok(Self { wording, today, columns: Vec::new() })
+    }
+
+    /// The field that `name` stands for: itself, unless it is the header that a field was read from.
+    pub fn field<'a>(&'a self, name: &'a str) -> &'a str {
+        let is_field = USUAL_FIELDS.contains(&name) || OTHER_FIELDS.contains(&name);
+        let read_as = self.columns.iter().find(|(_, header)| !is_field && same_name(header, name));
+        read_as.map_or(name, |(field, _)| field)
+    }
+
+    /// The text of a field or column, or `None` where the case has none. A label is never given.
+    pub fn text<'a>(&'a self, case: &'a Case, name: &str) -> Option<Cow<'a, str>> {
+        let text = match self.field(name) {
+            "input" => case.input.as_str().into(),
+            "output" => case.output.as_str().into(),
+            "id" => case.id.as_str().into(),
+            "today_date" => self.today.as_str().into(),
+            "context" => case.context.as_deref()?.into(),
+            "system" => case.system.as_deref()?.into(),
+            "group" => case.group.as_deref()?.into(),
+            "trace" => case.trace.as_ref()?.to_string().into(),
+            "history" => lines(case.history.iter().map(|turn| format!("{}: {}", turn.role, turn.content))),
+            "reference" | "references" => match case.reference.as_slice() {
+                [one] => one.as_str().into(),
+                several => lines(several.iter().map(|reference| format!("- {reference}"))),
+            },
+            "label" => return None,
+            column => match column_of(case, column)? {
+                Value::Null => return None,
+                Value::String(text) => text.as_str().into(),
+                other => other.to_string().into(),
+            },
+        };
+        Some(text).filter(|text: &Cow<'_, str>| !text.trim().is_empty())
+    }
+
+    /// Those of `names` that the case has, each with its text.
+    pub fn texts<'a>(
+        &'a self,
+        case: &'a Case,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> Vec<(&'a str, Cow<'a, str>)> {
+        names.into_iter().filter_map(|name| Some((name, self.text(case, name)?))).collect()
+    }
+}
+
+fn lines<'a>(lines: impl Iterator<Item = String>) -> Cow<'a, str> {
+    lines.collect::<Vec<_>>().join("\n").into()
+}
+
+fn column_of<'a>(case: &'a Case, name: &str) -> Option<&'a Value> {
+    case.extra
+        .get(name)
+        .or_else(|| case.extra.iter().find(|(header, _)| same_name(header, name)).map(|(_, value)| value))
+}
+
+/// Whether two column names differ only in letter case and separators, so that `patient_age` finds "Patient age".
+pub fn same_name(a: &str, b: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = char> {
+        name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
+    }
+    letters(a).eq(letters(b))
+}
+
+pub(crate) fn label_is_never_sent() -> Error {
+    Error::invalid("`label` is never sent to a judge")
+        .help("a judge that saw people's grades could not be measured against them")
+}
+
+/// Wraps each text in tags that no text can close: their names end in a code that none of the texts holds.
+/// The code comes from the texts' hash, so the same case always gives the same prompt.
+pub fn blocks<T: AsRef<str>>(texts: &[(&str, T)]) -> String {
+    let mut key = Key::of(texts.iter().map(|(_, text)| text.as_ref()));
+    let code = loop {
+        let code = hex::encode(&key.0[..4]);
+        if !texts.iter().any(|(_, text)| text.as_ref().contains(&code)) {
+            break code;
+        }
+        key = Key::of([key.0]);
+    };
+    let mut prompt = String::with_capacity(texts.iter().map(|(_, text)| text.as_ref().len() + 64).sum());
+    for (name, text) in texts {
+        let gap = if prompt.is_empty() { "" } else { "\n\n" };
+        // Writing to a String cannot fail.
+        let _ = write!(prompt, "{gap}<{name}-{code}>\n{}\n</{name}-{code}>", text.as_ref());
+    }
+    prompt
+}

@@ -1,0 +1,196 @@
+//! How grades become a verdict, and how several verdicts become one. The judge only grades; this decides.
+
+use crate::{Criterion, Grade, Outcome, Rubric, Scale, Status, Verdict, Vote, show_score};
+
+/// A weighted mean that equals the threshold on paper may miss it by a rounding error.
+const ROUNDING: f64 = 1e-9;
+
+/// The name of the check that fails an empty output before any call.
+pub const NOT_EMPTY: &str = "not_empty";
+
+/// Whether `score` reaches `bar`. Equal passes.
+pub fn reaches(score: f64, bar: f64) -> bool {
+    score >= bar - ROUNDING
+}
+
+/// The verdict that `grades` earn under `rubric`, as a vote with no judge named.
+///
+/// Each scored grade's status is set anew, so stored grades can be decided under other weights and thresholds.
+/// A grade that is no criterion of the rubric is a check: it has no weight, and failing it fails the case.
+pub fn decide(rubric: &Rubric, mut grades: Vec<Grade>) -> Vote {
+    for grade in &mut grades {
+        if let (Some(criterion), Some(score)) = (criterion_of(rubric, grade), grade.score) {
+            grade.status = Status::of(reaches(score, rubric.bar(criterion)) && missed_required(grade).is_none());
+        }
+    }
+    let graded: Vec<_> = grades.iter().filter_map(|grade| Some((criterion_of(rubric, grade)?, grade))).collect();
+    let score = mean(&graded, |_, _| None);
+    let failed_check =
+        grades.iter().find(|grade| grade.status == Status::Fail && criterion_of(rubric, grade).is_none());
+    let (verdict, because) = match failed_check {
+        Some(check) => (Verdict::Fail, check.explanation.clone()),
+        None => sure_failure(rubric, &graded, score)
+            .map(|because| (Verdict::Fail, because))
+            .or_else(|| undecided(&graded))
+            .unwrap_or_else(|| (Verdict::Pass, success(rubric, score))),
+    };
+    Vote { verdict, score, because, grades, ..Vote::default() }
+}
+
+type Graded<'a> = (&'a Criterion, &'a Grade);
+
+fn criterion_of<'a>(rubric: &'a Rubric, grade: &Grade) -> Option<&'a Criterion> {
+    rubric.criteria.iter().find(|criterion| criterion.name == grade.criterion)
+}
+
+fn missed_required(grade: &Grade) -> Option<&str> {
+    grade.gold.as_ref()?.missed_required()
+}
+
+/// The weighted mean, with `stand_in` giving a score to a grade that has none.
+/// A skipped grade without one drops out; any other without one leaves the mean unknown.
+fn mean(graded: &[Graded<'_>], stand_in: impl Fn(&Criterion, &Grade) -> Option<f64>) -> Option<f64> {
+    let (mut total, mut weights) = (0.0, 0.0);
+    for (criterion, grade) in graded {
+        match grade.score.or_else(|| stand_in(criterion, grade)) {
+            Some(score) => (total, weights) = (total + score * criterion.weight(), weights + criterion.weight()),
+            None if grade.status == Status::Skipped => {}
+            None => return None,
+        }
+    }
+    // Rounded so that 80 on paper is not stored as 79.99999999999999.
+    (weights > 0.0).then(|| (total / weights * 1e10).round() / 1e10)
+}
+
+/// Why the case fails whatever its missing grades are.
+fn sure_failure(rubric: &Rubric, graded: &[Graded<'_>], score: Option<f64>) -> Option<String> {
+    for (criterion, grade) in graded.iter().filter(|(_, grade)| grade.status == Status::Fail) {
+        let name = &criterion.name;
+        match (missed_required(grade), rubric.scale, criterion.min.zip(grade.score)) {
+            (Some(item), ..) => return Some(format!("It misses a required item: {item}")),
+            (None, Scale::PassFail, _) => return Some(format!("It failed on {name}.")),
+            (None, _, Some((min, score))) => {
+                return Some(format!("It scored {} on {name}, below the minimum of {min}.", show_score(score)));
+            }
+            (None, _, None) => {}
+        }
+    }
+    let threshold = rubric.threshold?;
+    let missing = |criterion: &Criterion, grade: &Grade| grade.status != Status::Skipped || criterion.min.is_some();
+    let best = mean(graded, |criterion, grade| missing(criterion, grade).then_some(rubric.scale.top()))?;
+    (!reaches(best, threshold)).then(|| match score {
+        Some(score) => format!("Its score of {} is below the threshold of {threshold}.", show_score(score)),
+        None => format!("It could score at most {}, below the threshold of {threshold}.", show_score(best)),
+    })
+}
+
+/// Why a case that has not failed cannot pass either.
+fn undecided(graded: &[Graded<'_>]) -> Option<(Verdict, String)> {
+    let with = |status: Status| graded.iter().filter(move |(_, grade)| grade.status == status);
+    if let Some((criterion, grade)) = with(Status::Error).next() {
+        return Some((Verdict::Error, format!("It could not be judged on {}: {}", criterion.name, grade.explanation)));
+    }
+    let counted: Vec<_> = graded.iter().filter(|(c, grade)| grade.score.is_some() && c.weight() > 0.0).collect();
+    let because = if let Some((criterion, _)) = with(Status::Review).next() {
+        format!("The judge was unsure about {}.", criterion.name)
+    } else if let Some((criterion, grade)) = with(Status::Skipped).find(|(criterion, _)| criterion.min.is_some()) {
+        format!("The minimum on {} could not be checked: {}", criterion.name, grade.explanation)
+    } else if counted.is_empty() {
+        "No weighted criterion applies to this case.".to_owned()
+    } else if counted.iter().all(|(criterion, _)| criterion.sufficient == Some(false)) {
+        let names: Vec<_> = counted.iter().map(|(criterion, _)| criterion.name.as_str()).collect();
+        format!("Only {} could be checked, which does not show that the answer is right.", names.join(" and "))
+    } else {
+        return None;
+    };
+    Some((Verdict::Review, because))
+}
+
+fn success(rubric: &Rubric, score: Option<f64>) -> String {
+    match rubric.threshold.zip(score) {
+        Some((threshold, score)) => format!("Its score of {} meets the threshold of {threshold}.", show_score(score)),
+        None => "It passed every criterion that applies.".to_owned(),
+    }
+}
+
+/// The value that more than half of `votes` hold.
+pub fn majority<T: PartialEq + Copy>(votes: &[T]) -> Option<T> {
+    votes.iter().copied().find(|value| 2 * votes.iter().filter(|vote| *vote == value).count() > votes.len())
+}
+
+/// Folds the votes of repeats and panel members: a strict majority of them all, else `review`,
+/// or `error` if none judged the case.
+pub fn fold(id: String, mut votes: Vec<Vote>) -> Outcome {
+    let erred = votes.iter().flat_map(|vote| &vote.grades).any(|grade| grade.status == Status::Error);
+    if votes.len() <= 1 {
+        let Vote { verdict, score, because, grades, .. } = votes.pop().unwrap_or_default();
+        let incomplete = erred && verdict != Verdict::Error;
+        return Outcome { id, verdict, score, because, grades, incomplete, ..Outcome::default() };
+    }
+    let verdicts: Vec<_> = votes.iter().map(|vote| vote.verdict).collect();
+    let count = |verdict: Verdict| verdicts.iter().filter(|vote| **vote == verdict).count();
+    let verdict = match majority(&verdicts) {
+        Some(Verdict::Error) if count(Verdict::Error) < votes.len() => Verdict::Review,
+        verdict => verdict.unwrap_or(Verdict::Review),
+    };
+    let because = match votes.iter().find(|vote| vote.verdict == verdict) {
+        Some(vote) if 2 * count(verdict) > votes.len() => {
+            format!("{} ({} of {} votes).", vote.because.trim_end_matches('.'), count(verdict), votes.len())
+        }
+        _ => {
+            let tally = Verdict::ALL.into_iter().filter(|v| count(*v) > 0).map(|v| format!("{} {v}", count(v)));
+            format!("No verdict has a majority of the votes: {}.", tally.collect::<Vec<_>>().join(", "))
+        }
+    };
+    let split = |a: &Vote, b: &Vote| a.judge == b.judge && (a.verdict, b.verdict) == (Verdict::Pass, Verdict::Fail);
+    Outcome {
+        id,
+        verdict,
+        because,
+        score: median(votes.iter().filter_map(|vote| vote.score).collect()).filter(|_| verdict != Verdict::Error),
+        grades: median_grades(&votes),
+        unstable: votes.iter().any(|a| votes.iter().any(|b| split(a, b))),
+        incomplete: verdict != Verdict::Error && (erred || count(Verdict::Error) > 0),
+        votes,
+        ..Outcome::default()
+    }
+}
+
+fn median(mut scores: Vec<f64>) -> Option<f64> {
+    scores.sort_by(f64::total_cmp);
+    let upper = scores.get(scores.len() / 2)?;
+    Some(scores[(scores.len() - 1) / 2].midpoint(*upper))
+}
+
+/// For display: each criterion's majority status and median score, explained by the vote nearest to that score.
+fn median_grades(votes: &[Vote]) -> Vec<Grade> {
+    let mut by_name = indexmap::IndexMap::<&str, Vec<&Grade>>::new();
+    for grade in votes.iter().flat_map(|vote| &vote.grades) {
+        by_name.entry(&grade.criterion).or_default().push(grade);
+    }
+    let fold = |grades: Vec<&Grade>| {
+        let status = majority(&grades.iter().map(|grade| grade.status).collect::<Vec<_>>()).unwrap_or(Status::Review);
+        let score = median(grades.iter().filter_map(|grade| grade.score).collect());
+        let distance = |grade: &Grade| grade.score.zip(score).map_or(f64::MAX, |(own, median)| (own - median).abs());
+        let nearest = grades
+            .iter()
+            .min_by(|a, b| (a.status != status).cmp(&(b.status != status)).then(distance(a).total_cmp(&distance(b))))?;
+        let spend = grades.iter().filter_map(|grade| grade.spend).reduce(|mut total, spend| {
+            total += spend;
+            total
+        });
+        Some(Grade { status, score: score.filter(|_| status.passed().is_some()), spend, ..(*nearest).clone() })
+    };
+    by_name.into_values().filter_map(fold).collect()
+}
+
+/// Decides a stored case again under a rubric with other weights, minimums or threshold. It needs no call.
+pub fn reweigh(rubric: &Rubric, outcome: Outcome) -> Outcome {
+    let again = |vote: Vote| Vote { judge: vote.judge, repeat: vote.repeat, ..decide(rubric, vote.grades) };
+    let votes = match outcome.votes.is_empty() {
+        true => vec![decide(rubric, outcome.grades)],
+        false => outcome.votes.into_iter().map(again).collect(),
+    };
+    let Outcome { id, warnings, system, group, tags, .. } = outcome;
+    Outcome { warnings, system, group, tags, ..fold(id, votes) }
+}
