@@ -65,7 +65,7 @@ impl Ballots {
     /// The effective votes are Kish's `n / (1 + (n - 1) ρ)`, with kappa as the correlation `ρ` within a case.
     pub fn concord(&self) -> Concord {
         let cases = self.patterns.iter().map(|(&(cluster, ref votes), &count)| {
-            (votes.iter().map(|bits| f64::from_bits(*bits)), Weight { count, cluster })
+            (votes.iter().map(|bits| f64::from_bits(*bits)), Weight { count: count as f64, cluster })
         });
         let kappa = Raters::new(cases).fleiss_kappa().ok();
         let judges = self.judges.iter().filter(|(rate, _)| rate.clusters() > 0).count() as f64;
