@@ -1,0 +1,151 @@
+//! The request that asks which output is better, and the reading of its reply.
+
+use std::{borrow::Cow, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::{Order, Pick, Winner, outputs};
+use crate::{
+    Case, Chat, Error, Reply, Request, Result,
+    prompt::{Setting, Template, blocks, label_is_never_sent, same_name},
+    reply::{Choice, Unreadable, read_preference, states_reply_format},
+    yaml,
+};
+
+/// The fields that both outputs share, in the order that a judge reads them.
+const SHARED: [&str; 4] = ["context", "history", "input", "reference"];
+const SIDES: [&str; 2] = ["output_a", "output_b"];
+
+/// What makes one output better than another.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Question {
+    /// It does what was asked, and is true.
+    #[default]
+    General,
+    /// The user's description of a good output.
+    Criterion(String),
+    /// The user's own prompt. Unless it places `output_a` and `output_b` itself, the case follows it.
+    Prompt(String),
+}
+
+#[derive(Deserialize)]
+struct Wording {
+    role: String,
+    tags: String,
+    guard: String,
+    criterion: String,
+    reply: String,
+}
+
+/// A question made ready to ask.
+#[derive(Debug)]
+pub struct Comparer {
+    setting: Arc<Setting>,
+    template: Option<Template>,
+    /// Whether the case is sent in tagged blocks, rather than placed by the template.
+    attaches: bool,
+    /// The request, less the case.
+    chat: Chat,
+}
+
+impl Comparer {
+    /// `headers` are those of the file, which a prompt may name.
+    pub fn new(question: &Question, setting: Arc<Setting>, headers: &[String]) -> Result<Self> {
+        let wording: Wording = yaml::parse(include_str!("../../data/pairwise.yaml"), "pairwise.yaml")?;
+        let (criterion, prompt) = match question {
+            Question::Criterion(text) | Question::Prompt(text) if text.trim().is_empty() => {
+                return Err(Error::invalid("the criterion or prompt is empty"));
+            }
+            Question::General => (Some(&wording.criterion), None),
+            Question::Criterion(text) => (Some(text), None),
+            Question::Prompt(text) => (None, Some(text.as_str())),
+        };
+        let template = prompt.map(Template::new).transpose()?;
+        let attaches = !template.as_ref().map_or(Ok(false), |template| places_outputs(template, &setting, headers))?;
+
+        let criterion = criterion.map(|text| format!("Criterion: {}", text.trim()));
+        let our_format = !prompt.is_some_and(states_reply_format);
+        let parts = [
+            our_format.then_some(wording.role),
+            attaches.then_some(wording.tags),
+            Some(wording.guard),
+            criterion,
+            our_format.then_some(wording.reply),
+        ];
+        let system = parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n").into();
+        // The explanation comes first, so that the winner follows from it.
+        let schema = json!({
+            "type": "object",
+            "properties": {"explanation": {"type": "string"}, "winner": {"type": "string", "enum": ["A", "B", "tie"]}},
+            "required": ["explanation", "winner"],
+            "additionalProperties": false,
+        });
+        let schema = serde_json::value::to_raw_value(&schema).ok().filter(|_| our_format).map(Arc::from);
+        Ok(Self { setting, template, attaches, chat: Chat { system, user: String::new(), schema } })
+    }
+
+    /// The request for one order. It never names the systems.
+    pub fn request(&self, case: &Case, order: Order) -> Result<Request> {
+        let [a, b] = outputs(case);
+        let shown = if order == Order::AFirst { [a, b] } else { [b, a] };
+        let mut parts = Vec::new();
+        if let Some(template) = &self.template {
+            let side = |name: &str| SIDES.iter().position(|side| *side == self.setting.field(name));
+            let given: Vec<_> =
+                template.variables().iter().filter_map(|name| Some((name.as_str(), shown[side(name)?]))).collect();
+            parts.push(template.render_with(case, &self.setting, &given)?.ok_or_else(|| {
+                let lacking = |name: &&String| side(name).is_none() && self.setting.text(case, name).is_none();
+                let name = template.variables().iter().find(lacking).map_or("a value", String::as_str);
+                Error::invalid(format!("the prompt prints `{name}`, which this case lacks"))
+                    .help(format!("put that part between {{% if {name} %}} and {{% endif %}}"))
+            })?);
+        }
+        if self.attaches {
+            let mut texts = self.setting.texts(case, SHARED);
+            texts.extend(SIDES.into_iter().zip(shown.map(Cow::from)));
+            parts.push(blocks(&texts));
+        }
+        Ok(Request::Chat(Chat { user: parts.join("\n\n"), ..self.chat.clone() }))
+    }
+
+    /// Reads the reply to [`Comparer::request`], and maps its winner back to the sides of the file.
+    pub fn read(&self, case: &Case, order: Order, reply: &Reply) -> Result<Pick, Unreadable> {
+        let named = self.template.iter().flat_map(Template::variables).map(String::as_str);
+        let texts = self.setting.texts(case, SHARED.into_iter().chain(named));
+        let judged: Vec<&str> = outputs(case).into_iter().chain(texts.iter().map(|(_, text)| &**text)).collect();
+        let preference = read_preference(reply, &judged)?;
+        let winner = match (preference.winner, order) {
+            (Choice::A, Order::AFirst) | (Choice::B, Order::BFirst) => Winner::A,
+            (Choice::B, Order::AFirst) | (Choice::A, Order::BFirst) => Winner::B,
+            (Choice::Tie, _) => Winner::Tie,
+        };
+        Ok(Pick { winner, explanation: preference.explanation })
+    }
+}
+
+/// Whether the template places the two outputs itself. It is refused if it names anything that is unknown, or that
+/// would tell the judge which side is which.
+fn places_outputs(template: &Template, setting: &Setting, headers: &[String]) -> Result<bool> {
+    let known = || SIDES.into_iter().chain(SHARED).chain(["references", "today_date", "id", "group"]);
+    let fields: Vec<_> = template.variables().iter().map(|name| setting.field(name)).collect();
+    for &field in &fields {
+        let refusal = match field {
+            "label" | "winner" => label_is_never_sent(),
+            "system" | "system_a" | "system_b" => Error::invalid(format!("the prompt names `{field}`"))
+                .help("leave it out: a judge that knows who wrote an output is swayed by the name"),
+            "output" | "trace" => Error::invalid(format!("the prompt names `{field}`, but a pair has two sides"))
+                .help("write {{ output_a }} and {{ output_b }}"),
+            _ if known().any(|name| name == field) || headers.iter().any(|header| same_name(header, field)) => continue,
+            _ => Error::invalid(format!("the prompt names `{field}`, which is not a field or a column"))
+                .suggest(field, known().chain(headers.iter().map(String::as_str))),
+        };
+        return Err(refusal);
+    }
+    match SIDES.map(|side| fields.contains(&side)) {
+        [a, b] if a == b => Ok(a),
+        _ => Err(Error::invalid("the prompt shows only one of the two outputs")
+            .help("write both {{ output_a }} and {{ output_b }}, or neither to have the case added after the prompt")),
+    }
+}
