@@ -184,7 +184,7 @@ impl Agreement {
                 (_, None) => self.left_out.no_verdict += count,
                 (None, _) => self.left_out.no_majority += count,
                 (Some((class, median)), Some(judge)) => {
-                    let nearest = if whole && setup.level.is_scale() { judge.round_ties_even() } else { judge };
+                    let nearest = setup.level.judge_class(judge, whole);
                     self.rounded += if nearest == judge { 0 } else { count };
                     classes.push((class, nearest, row.weight));
                     medians.push((median, judge, row.weight));

@@ -44,6 +44,12 @@ pub fn corrected_rate(strata: &[Stratum], design_effect: f64) -> Measure {
     if labelled == 0.0 || labelled < MIN_LABELS.min(cases) {
         return Err(Undefined("it needs at least 10 labels drawn at random"));
     }
+    // A random draw misses an outcome that it should hold eight times about once in 3,000.
+    if strata().any(|s| s.labelled == 0.0 && labelled * s.cases / cases >= 8.0) {
+        return Err(Undefined(
+            "one of the judge's outcomes is common but has no labels, so these are no random sample",
+        ));
+    }
     let overall = sum(&|s| s.passed) / labelled;
     let value = sum(&|s| s.cases * if s.labelled > 0.0 { s.passed / s.labelled } else { overall }) / cases;
 

@@ -36,6 +36,11 @@ impl Level {
         leaders.next().filter(|_| leaders.next().is_none()).map(|run| run[0])
     }
 
+    /// The class of a judge's rating. Where people's are all `whole` numbers on a scale, that is the nearest one.
+    pub fn judge_class(self, rating: f64, whole: bool) -> f64 {
+        if whole && self.is_scale() { rating.round_ties_even() } else { rating }
+    }
+
     /// As [`Level::merge`], but always a rating that someone gave: of two middle ones, the lower.
     pub fn class(self, ratings: &mut [f64]) -> Option<f64> {
         let merged = self.merge(ratings)?;

@@ -4,7 +4,9 @@
 
 use assize_stats::{
     Estimate,
-    agreement::{Crosstab, Distance, ErrorRates, Level, Measure, Raters, Stratum, corrected_rate},
+    agreement::{
+        Crosstab, Distance, ErrorRates, Level, Measure, Raters, Stratum, Trial, corrected_rate, fit_bands, gain,
+    },
     wilson,
 };
 use rand::{RngExt, SeedableRng, rngs::StdRng};
@@ -204,4 +206,36 @@ fn intervals_of_agreement_cover_without_being_slack() {
             assert!((0.92..=most).contains(&coverage));
         }
     }
+}
+
+#[test]
+fn labels_of_the_failures_alone_correct_nothing() {
+    let strata =
+        [Stratum { cases: 400.0, ..Stratum::default() }, Stratum { cases: 100.0, labelled: 60.0, passed: 9.0 }];
+    assert!(corrected_rate(&strata, 1.0).unwrap_err().0.contains("no random sample"));
+}
+
+#[test]
+fn passing_more_gains_nothing_on_labels_that_are_noise() {
+    let Dice(mut rng) = Dice::new();
+    for (cases, passing) in [(20, 0.5), (50, 0.9), (150, 0.8)] {
+        let mut claims_gain = || {
+            let trial = |_| {
+                let (people, before) = (rng.random_bool(passing), rng.random_bool(0.5));
+                Trial { people, before: Some(before), after: Some(before || rng.random_bool(0.9)), cluster: None }
+            };
+            gain(&(0..cases).map(trial).collect::<Vec<_>>()).is_ok_and(|gain| gain.change.low > 0.0)
+        };
+        let claims = (0..500).filter(|_| claims_gain()).count();
+        println!("{claims} of 500 false gains on {cases} cases");
+        assert!(claims <= 18);
+    }
+}
+
+#[test]
+fn bands_leave_the_mixed_middle_to_a_person() {
+    let verdict = |step: u8| if (8..12).contains(&step) { step.is_multiple_of(2) } else { step >= 12 };
+    let (fail, pass) = fit_bands(&(0..20).map(|step| (f64::from(step) / 20.0, verdict(step))).collect::<Vec<_>>());
+    close(fail, 0.375);
+    close(pass, 0.575);
 }
