@@ -1,3 +1,36 @@
 //! One interface to every judge: providers, the embedded model, pacing and prices.
 
+mod budget;
+mod catalog;
+mod endpoint;
+mod fault;
+mod gate;
+mod http;
+mod judge;
+mod limits;
+mod listing;
+mod pace;
+mod price;
+mod provider;
+mod remote;
+mod settings;
+mod tokens;
+mod wire;
+
 pub mod embedded;
+
+pub use budget::{Budget, Ledger};
+pub use fault::{Failure, Fault, Notice};
+pub use futures::future::BoxFuture;
+pub use http::{http_builder, http_client};
+pub use judge::{Judge, Kind};
+pub use limits::{Limiter, Limits};
+pub use listing::{Listing, allowed, available};
+pub use price::Rates;
+pub use remote::Backend;
+pub use settings::{JudgeSettings, Settings};
+
+/// Locks state that stays valid whatever panicked while holding it.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -128,7 +128,7 @@ impl Answer {
             }),
             Format::GeminiDecisions => json!({
                 "model": model, "answers": sample::gemini_decisions(&call.body["questions"], self.yes),
-                "usage": {"input_tokens": input, "output_tokens": 0},
+                "usage": {"total_input_tokens": input, "total_tokens": input},
             }),
         }
     }

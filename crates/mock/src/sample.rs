@@ -61,10 +61,11 @@ pub(crate) fn openai_decisions(questions: &Value, yes: f64) -> Value {
 
 pub(crate) fn gemini_decisions(questions: &Value, yes: f64) -> Value {
     let answer = |question: &Value| match question["criteria"].as_array() {
-        None => json!({"type": "noul", "noul": yes}),
+        None => json!({"type": "noul", "noul": yes, "confidence": yes.max(1.0 - yes)}),
         Some(levels) => {
             let probabilities: Value = spread(levels.len(), yes).map(|(level, p)| (level.to_string(), p)).collect();
-            json!({"type": "score", "score": yes * (levels.len() as f64 - 1.0), "probabilities": probabilities})
+            json!({"type": "score", "score": yes * (levels.len() as f64 - 1.0), "confidence": yes.max(1.0 - yes),
+                "legend": {}, "probabilities": probabilities})
         }
     };
     questions.as_object().into_iter().flatten().map(|(name, question)| (name.clone(), answer(question))).collect()

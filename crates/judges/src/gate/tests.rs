@@ -1,0 +1,1 @@
+//! The gate against simulated providers, in simulated time.

@@ -1,0 +1,137 @@
+//! Gemini's `generateContent`.
+
+use assize_core::{Finish, Reply, Usage};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::{Dropped, Extra, Prompt, Unread};
+use crate::endpoint::Endpoint;
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Body<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    system_instruction: Option<Content<'a>>,
+    contents: [Content<'a>; 1],
+    generation_config: Config<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    store: Option<bool>,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "role", rename = "user")]
+struct Content<'a> {
+    parts: [Text<'a>; 1],
+}
+
+#[derive(Serialize)]
+struct Text<'a> {
+    text: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Config<'a> {
+    max_output_tokens: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_mime_type: Option<&'static str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    response_json_schema: Option<&'a RawValue>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thinking_config: Option<Thinking>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    temperature: Option<f64>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Thinking {
+    thinking_level: String,
+}
+
+pub(super) fn body<'a>(endpoint: &'a Endpoint, prompt: &'a Prompt, dropped: Dropped) -> Body<'a> {
+    let content = |text| Content { parts: [Text { text }] };
+    Body {
+        system_instruction: prompt.system.as_deref().map(content),
+        contents: [content(&prompt.user)],
+        generation_config: Config {
+            max_output_tokens: endpoint.max_tokens(),
+            response_mime_type: (prompt.schema.is_some() || prompt.json_mode).then_some("application/json"),
+            response_json_schema: prompt.schema,
+            thinking_config: prompt.effort.map(|effort| Thinking { thinking_level: effort.to_uppercase() }),
+            temperature: endpoint.settings.temperature,
+        },
+        store: dropped.keeps(Extra::Store).then_some(false),
+    }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Answer {
+    model_version: String,
+    candidates: Vec<Candidate>,
+    prompt_feedback: Feedback,
+    usage_metadata: Counts,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Candidate {
+    content: Parts,
+    finish_reason: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Parts {
+    parts: Vec<Part>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Part {
+    text: String,
+    thought: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Feedback {
+    block_reason: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Counts {
+    prompt_token_count: u64,
+    cached_content_token_count: u64,
+    candidates_token_count: u64,
+    thoughts_token_count: u64,
+}
+
+pub(super) fn reply(body: &[u8]) -> Result<Reply, Unread> {
+    let Answer { model_version, candidates, prompt_feedback, usage_metadata: counts } = serde_json::from_slice(body)?;
+    let (text, finish) = match (prompt_feedback.block_reason, candidates.into_iter().next()) {
+        (Some(reason), _) => (String::new(), Finish::Refused(format!("the prompt was blocked: {reason}"))),
+        (None, None) => return Err(Unread::Malformed),
+        (None, Some(Candidate { content, finish_reason })) => {
+            let finish = match finish_reason.as_deref() {
+                Some("STOP") => Finish::Stop,
+                Some("MAX_TOKENS" | "CONTINUATION") => Finish::Length,
+                Some(reason @ ("SAFETY" | "RECITATION" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII")) => {
+                    Finish::Refused(format!("content filter: {reason}"))
+                }
+                other => Finish::Other(other.unwrap_or("no finish reason").into()),
+            };
+            (content.parts.into_iter().filter(|part| !part.thought).map(|part| part.text).collect(), finish)
+        }
+    };
+    let usage = Usage {
+        input: counts.prompt_token_count,
+        cached: counts.cached_content_token_count,
+        cache_written: 0,
+        output: counts.candidates_token_count.saturating_add(counts.thoughts_token_count),
+        reasoning: counts.thoughts_token_count,
+    };
+    Ok(Reply { text, finish, usage, model: model_version, cost_usd: None })
+}
