@@ -1,1 +1,161 @@
-//! Replacing private values with placeholders.
+//! Replaces private values in a case with placeholders, before a judge sees it.
+//!
+//! Placeholders are numbered within the case, not hashed, since a hash of a phone number can be reversed by trying
+//! them all. The same value gets the same one in every field, so the judge can still tell a match from a mismatch.
+
+mod rules;
+
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+    sync::LazyLock,
+};
+
+use regex::Regex;
+use serde_json::Value;
+
+use crate::{Case, Error, Result};
+
+static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| rules::compile(r"\[[A-Z]+_[0-9]+\]"));
+
+/// Finds e-mail addresses; phone, card, IBAN and national id numbers; and the user's own patterns.
+#[derive(Debug, Clone)]
+pub struct Redactor {
+    patterns: Vec<Regex>,
+}
+
+/// A private value in a text.
+struct Found {
+    span: Range<usize>,
+    kind: &'static str,
+    /// The value without its layout, so that two spellings of it are one.
+    value: String,
+}
+
+/// The placeholders of one case.
+#[derive(Default)]
+struct Names {
+    by_value: HashMap<String, String>,
+    counts: HashMap<&'static str, usize>,
+    /// What already looks like a placeholder in the case, and so must not come to stand for a value.
+    taken: HashSet<String>,
+}
+
+impl Redactor {
+    /// `user_patterns` are regular expressions, whose matches are replaced too.
+    pub fn new(user_patterns: &[String]) -> Result<Self> {
+        let compile = |pattern: &String| {
+            Regex::new(pattern).map_err(|error| Error::invalid(format!("bad pattern to redact `{pattern}`: {error}")))
+        };
+        Ok(Self { patterns: user_patterns.iter().map(compile).collect::<Result<_>>()? })
+    }
+
+    /// The case with each private value replaced, in every field that a prompt can show.
+    pub fn apply(&self, case: &Case) -> Case {
+        let mut case = case.clone();
+        let mut names = Names::default();
+        visit(&mut case, &mut |text| {
+            names.taken.extend(PLACEHOLDER.find_iter(text).map(|found| found.as_str().to_owned()));
+        });
+        let mut found = Vec::new();
+        visit(&mut case, &mut |text| found.push(self.find(text)));
+        found.iter().flatten().for_each(|found| names.add(found));
+        if !names.by_value.is_empty() {
+            let mut found = found.into_iter();
+            visit(&mut case, &mut |text| names.replace(text, found.next().unwrap_or_default()));
+        }
+        case
+    }
+
+    fn find(&self, text: &str) -> Vec<Found> {
+        let matches =
+            self.patterns.iter().flat_map(|pattern| pattern.find_iter(text)).filter(|found| !found.is_empty());
+        let own = matches.map(|found| Found { span: found.range(), kind: "PRIVATE", value: found.as_str().into() });
+        merge(own.chain(rules::find(text)).collect())
+    }
+}
+
+/// Sorts `found` and joins what overlaps, so that no part of either value is left.
+fn merge(mut found: Vec<Found>) -> Vec<Found> {
+    found.sort_by_key(|found| (found.span.start, std::cmp::Reverse(found.span.end)));
+    found.dedup_by(|next, last| {
+        let overlaps = next.span.start < last.span.end;
+        if overlaps && next.span.end > last.span.end {
+            last.span.end = next.span.end;
+            last.value.push_str(&next.value);
+        }
+        overlaps
+    });
+    found
+}
+
+impl Names {
+    fn add(&mut self, Found { kind, value, .. }: &Found) {
+        let count = self.counts.entry(kind).or_default();
+        while !self.by_value.contains_key(value) {
+            *count += 1;
+            let name = format!("[{kind}_{count}]");
+            if !self.taken.contains(&name) {
+                self.by_value.insert(value.clone(), name);
+            }
+        }
+    }
+
+    fn replace(&mut self, text: &mut String, mut found: Vec<Found>) {
+        // A number that only its label gave away in one place is private everywhere in the case.
+        found.extend(rules::numbers(text).filter(|number| self.by_value.contains_key(&number.value)));
+        let mut redacted = String::with_capacity(text.len());
+        let mut done = 0;
+        for found in merge(found) {
+            self.add(&found);
+            redacted.extend([&text[done..found.span.start], &self.by_value[&found.value]]);
+            done = found.span.end;
+        }
+        redacted.push_str(&text[done..]);
+        *text = redacted;
+    }
+}
+
+/// Calls `edit` on each text of the case, always in the same order.
+fn visit(case: &mut Case, edit: &mut dyn FnMut(&mut String)) {
+    let Case { id, input, output, reference, context, history, trace, system, group, rival, extra, label: _, place: _ } =
+        case;
+    [input].into_iter().chain(context).chain(reference).chain([output]).for_each(&mut *edit);
+    history.iter_mut().for_each(|message| edit(&mut message.content));
+    rival.iter_mut().flat_map(|rival| [&mut rival.output].into_iter().chain(&mut rival.system)).for_each(&mut *edit);
+    for step in trace.iter_mut().flat_map(|trace| &mut trace.steps) {
+        let texts = [&mut step.input, &mut step.output, &mut step.reasoning_text, &mut step.error, &mut step.tool_name];
+        texts.into_iter().flatten().for_each(&mut *edit);
+        [&mut step.tool_args, &mut step.tool_result]
+            .into_iter()
+            .flatten()
+            .for_each(|value| visit_json("", value, edit));
+    }
+    extra.iter_mut().for_each(|(header, value)| visit_json(header, value, edit));
+    [id].into_iter().chain(system).chain(group).for_each(edit);
+}
+
+fn visit_json(name: &str, value: &mut Value, edit: &mut dyn FnMut(&mut String)) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|item| visit_json(name, item, edit)),
+        Value::Object(fields) => {
+            let entries = std::mem::take(fields).into_iter().map(|(mut name, mut value)| {
+                visit_json(&name, &mut value, edit);
+                edit(&mut name);
+                (name, value)
+            });
+            *fields = entries.collect();
+        }
+        Value::String(_) | Value::Number(_) => {
+            // A field's name, such as `ssn`, labels its value just as a word in front of it would.
+            let label = rules::as_label(name);
+            let before = format!("{label}{}", value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+            let mut after = before.clone();
+            edit(&mut after);
+            if after != before {
+                *value = after.strip_prefix(label).unwrap_or(&after).into();
+            }
+        }
+        Value::Null | Value::Bool(_) => {}
+    }
+}
