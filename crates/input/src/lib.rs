@@ -5,10 +5,12 @@
 
 mod cases;
 mod columns;
+mod document;
 pub mod limits;
 mod reading;
 mod row;
 mod source;
+mod spans;
 mod table;
 
 pub use cases::{Options, Shape, read_cases};
@@ -16,4 +18,5 @@ pub use columns::find_column;
 pub use reading::{Leftover, LeftoverKind, Reading, Table};
 pub use row::Row;
 pub use source::Source;
+pub use spans::{cases_from_spans, trace_from_spans};
 pub use table::read_rows;

@@ -27,6 +27,13 @@ pub(crate) fn check_size(what: &str, bytes: u64, limit: u64) -> Result<()> {
     Ok(())
 }
 
+pub(crate) fn check_columns(count: usize) -> Result<()> {
+    if count > COLUMNS {
+        return Err(Error::invalid(format!("there are more columns than the limit of {COLUMNS}")));
+    }
+    Ok(())
+}
+
 pub(crate) fn too_deep() -> Error {
     Error::invalid(format!("a value is nested deeper than the limit of {NESTING} levels"))
 }

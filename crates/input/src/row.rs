@@ -141,6 +141,8 @@ pub(crate) enum Place {
     Line(u64),
     Row(u64),
     Item(u64),
+    Page(u64),
+    Paragraph(u64),
 }
 
 impl fmt::Display for Place {
@@ -149,6 +151,8 @@ impl fmt::Display for Place {
             Self::Line(number) => write!(f, "line {number}"),
             Self::Row(number) => write!(f, "row {number}"),
             Self::Item(number) => write!(f, "item {number}"),
+            Self::Page(number) => write!(f, "page {number}"),
+            Self::Paragraph(number) => write!(f, "paragraph {number}"),
         }
     }
 }
@@ -163,9 +167,7 @@ pub(crate) struct Headers {
 impl Headers {
     /// Adds a column. A repeated name becomes `name (2)`.
     pub fn push(&mut self, name: &str) -> Result<usize> {
-        if self.names.len() == limits::COLUMNS {
-            return Err(Error::invalid(format!("there are more columns than the limit of {}", limits::COLUMNS)));
-        }
+        limits::check_columns(self.names.len() + 1)?;
         let (mut unique, mut copy) = (name.to_owned(), 1);
         while self.positions.contains_key(&unique) {
             copy += 1;

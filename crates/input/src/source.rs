@@ -91,6 +91,14 @@ impl Content {
             .map_err(|error| error.help("split it, or save it as CSV or JSON Lines, which may be of any size"))
     }
 
+    pub fn bytes(&self) -> Result<Bytes> {
+        self.check_size()?;
+        match self {
+            Self::File(_) => Ok(head(self.reader()?, u64::MAX)?.into()),
+            Self::Memory(bytes) => Ok(bytes.clone()),
+        }
+    }
+
     pub fn text(&self) -> Result<Text<'_>> {
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         let mut reader = self.reader()?;

@@ -56,7 +56,9 @@ pub(super) fn case(mut row: Row, mapping: &Mapping) -> Result<Case> {
         None if mapping.shape == Shape::Inputs => String::new(),
         None if mapping.has(output) => return Err(mapping.lacks(output)),
         None => {
-            return Err(within(Field::Messages)(Error::invalid("the transcript does not end in an assistant's answer")));
+            return Err(within(Field::Messages)(Error::invalid(
+                "the transcript does not end in an assistant's answer",
+            )));
         }
     };
 

@@ -268,3 +268,11 @@ fn own_place_column(row: &Row) -> Option<usize> {
     let is_ours = ["line", "row", "item", "page", "paragraph"].contains(&unit) && number.parse::<u64>().is_ok();
     exact("id").and(exact("input")).and(exact("place")).filter(|_| is_ours)
 }
+
+/// The fields that `header` is a name for, by their own names.
+pub(crate) fn field_of(header: &str) -> Option<&'static str> {
+    NAMES
+        .iter()
+        .find(|names| names.usual.iter().chain(names.loose).any(|name| same_name(name, header)))
+        .map(Names::name)
+}

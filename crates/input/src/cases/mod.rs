@@ -1,8 +1,8 @@
 //! Rows into cases.
 
 mod build;
-mod chat;
-mod fields;
+pub(crate) mod chat;
+pub(crate) mod fields;
 mod ids;
 mod lists;
 

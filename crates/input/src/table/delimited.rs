@@ -35,8 +35,23 @@ pub(super) fn read(text: &Text, sink: &mut Sink) -> Result<()> {
     })
 }
 
+/// Whether a text file whose name tells nothing has a header, and not just a line of prose with a comma.
+pub(super) fn is_table(text: &Text, wanted: &[&str]) -> Result<bool> {
+    let (separator, header) = sniff(text, wanted)?;
+    let sample = head(text.reader()?, 1 << 16)?;
+    let lines = Records::new(sample.as_slice(), separator).map_while(Result::ok).filter(|line| !line.is_blank());
+    let lines: Vec<_> = lines.skip(header.index).take(4).collect();
+    let Some(names) = lines.first() else { return Ok(false) };
+    let are_names = names.filled().all(|name| name.len() < 40 && !name.contains([':', '?']));
+    let is_even =
+        header.index == 0 && header.width > 1 && lines.iter().all(|line| line.cells.len() == names.cells.len());
+    let is_markdown = separator == b'|' && names.cells[0].is_empty();
+    let is_one_column = header.index == 0 && header.matches == 1 && !names.cells[0].to_lowercase().starts_with('q');
+    Ok(!is_markdown && (header.matches > 1 || are_names && (is_even || is_one_column)))
+}
+
 /// The separator that gives the best header. Judging by the header alone is safe from commas in prose.
-pub(super) fn sniff(text: &Text, wanted: &[&str]) -> Result<(u8, Guess)> {
+fn sniff(text: &Text, wanted: &[&str]) -> Result<(u8, Guess)> {
     let sample = head(text.reader()?, 1 << 16)?;
     let guesses = [b'|', b';', b'\t', b','].map(|separator| {
         let lines = Records::new(sample.as_slice(), separator).map_while(Result::ok).filter(|line| !line.is_blank());

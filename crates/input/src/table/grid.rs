@@ -13,6 +13,7 @@ use crate::row::{Cell, Place, letters};
 pub(super) const HEADER_WINDOW: usize = 50;
 
 /// A row of cells, before it is known to be a title, the header or data.
+#[derive(Clone)]
 pub(crate) struct Line {
     pub place: Place,
     pub cells: Vec<String>,

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use super::Sink;
 use crate::row::{Cell, Place, same_name};
 use crate::source::{Text, head, mixed_encodings, unreadable};
-use crate::{LeftoverKind, limits};
+use crate::{LeftoverKind, limits, spans};
 
 /// The key under which a row that is a bare list, which can only be a chat transcript, is given.
 const MESSAGES: &str = "messages";
@@ -112,7 +112,9 @@ fn values(text: &str, sink: &mut Sink) -> Result<()> {
         counted = offset;
         let is_only = sink.table.rows == 0 && values.peek().is_none();
         match serde_json::from_str::<Map<String, Value>>(if is_only { value } else { "" }) {
-            Ok(object) if !is_row(&object, sink.wanted) => container(object, Place::Line(line), sink)?,
+            Ok(object) if !spans::is_export(|key| object.contains_key(key)) && !is_row(&object, sink.wanted) => {
+                container(object, Place::Line(line), sink)?
+            }
             _ => row(value, Place::Line(line), sink)?,
         }
     }
@@ -214,6 +216,10 @@ fn row(json: &str, place: Place, sink: &mut Sink) -> Result<()> {
         return sink.keyed(place, [(MESSAGES, Value::from(messages).into())]);
     }
     let Pairs(pairs) = serde_json::from_str(json).map_err(located)?;
+    if spans::is_export(|name| pairs.iter().any(|(Key(key), _)| key == name)) {
+        let export = serde_json::from_str(json).map_err(located)?;
+        return spans::collect(&export, sink.spans.get_or_insert_default()).map_err(|error| error.at(place));
+    }
     let cell = |(Key(key), raw)| match cell(raw) {
         Ok(cell) => Ok((key, cell)),
         Err(error) => Err(syntax(&error).at(format_args!("{place}, `{key}`"))),

@@ -1,18 +1,24 @@
 //! Tells a source's format and reads it as rows.
 
 mod delimited;
-mod grid;
+mod format;
+pub(crate) mod grid;
 mod json;
+mod parquet;
+mod sheets;
+mod yaml;
 
-use std::path::Path;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use assize_core::{Error, Result};
 use serde_json::{Map, Value};
 
 use crate::row::{Cell, Headers, Place};
-use crate::source::{Content, head};
-use crate::{Row, Source, Table};
+use crate::source::Content;
+use crate::spans::{self, Span};
+use crate::{Row, Source, Table, document};
+use format::{Binary, Textual};
 
 /// Reads any table, and gives each row to `each` in order.
 ///
@@ -25,14 +31,22 @@ pub fn read_rows(
     each: &mut dyn FnMut(Row) -> Result<()>,
 ) -> Result<Table> {
     let name = source.name();
+    // Set while `each` runs, so that its errors and panics are not taken for the file's.
     let mut stopped = false;
-    let mut each = |row| each(row).inspect_err(|_| stopped = true);
+    let mut each = |row| {
+        stopped = true;
+        each(row).map(|()| stopped = false)
+    };
     let table = Table { name: name.clone(), ..Table::default() };
-    let mut sink = Sink { table, headers: Arc::default(), wanted, each: &mut each };
-    match read(source, sheet, &mut sink) {
-        Ok(()) => Ok(Table { headers: sink.headers.names.clone(), ..sink.table }),
-        Err(error) if stopped => Err(error),
-        Err(error) => Err(error.at(name)),
+    let mut sink = Sink { table, headers: Arc::default(), wanted, spans: None, each: &mut each };
+    let outcome = panic::catch_unwind(AssertUnwindSafe(|| read(source, sheet, &mut sink)));
+    let table = Table { headers: sink.headers.names.clone(), ..sink.table };
+    match outcome {
+        Ok(Ok(())) => Ok(table),
+        Ok(Err(error)) if stopped => Err(error),
+        Ok(Err(error)) => Err(error.at(name)),
+        Err(panic) if stopped => panic::resume_unwind(panic),
+        Err(_) => Err(Error::invalid("the file is damaged: its parser gave up on it").at(name)),
     }
 }
 
@@ -41,6 +55,8 @@ pub(crate) struct Sink<'a> {
     pub table: Table,
     pub headers: Arc<Headers>,
     pub wanted: &'a [&'a str],
+    /// The OpenTelemetry spans so far. They become rows at the end, since a trace's spans come in any order.
+    spans: Option<Vec<Span>>,
     each: &'a mut dyn FnMut(Row) -> Result<()>,
 }
 
@@ -76,15 +92,39 @@ fn read(source: Source, sheet: Option<&str>, sink: &mut Sink) -> Result<()> {
         Source::Cases { cases, .. } => return objects(cases.map(|case| Ok(case?.to_row())), sink),
     };
     sink.table.hash = content.hash()?;
-    let extension = Path::new(&sink.table.name).extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    let _ = sheet;
+    let extension = format::extension(&sink.table.name);
+    let binary = format::binary(&content, &extension)?;
+    if sheet.is_some() && !matches!(binary, Some(Binary::Xlsx | Binary::Xls | Binary::Ods)) {
+        return Err(Error::invalid("--sheet is given, but this is not a workbook"));
+    }
+    match binary {
+        Some(format) => read_binary(&content, format, sheet, sink),
+        None => read_text(&content, &extension, sink),
+    }
+}
+
+fn read_binary(content: &Content, format: Binary, sheet: Option<&str>, sink: &mut Sink) -> Result<()> {
+    match format {
+        Binary::Xlsx => sheets::read(&mut sheets::Streamed::open(content)?, sheet, sink),
+        Binary::Xls => sheets::read(&mut sheets::open_xls(&content.bytes()?)?, sheet, sink),
+        Binary::Ods => sheets::read(&mut sheets::open_ods(content)?, sheet, sink),
+        Binary::Parquet => parquet::read(content, sink),
+        Binary::Pdf => document::read(document::pdf::parts(&content.bytes()?, sink)?, sink),
+        Binary::Office(format) => document::read(document::office::parts(&content.bytes()?, format)?, sink),
+    }
+}
+
+fn read_text(content: &Content, extension: &str, sink: &mut Sink) -> Result<()> {
     let text = content.text()?;
     sink.table.encoding = text.guessed_encoding();
-    match (head(text.reader()?, 4096)?.trim_ascii_start().first(), extension.as_str()) {
-        (None, _) => Err(Error::invalid("the file is empty")),
-        (_, "csv" | "tsv") => delimited::read(&text, sink),
-        (_, "json" | "jsonl" | "ndjson") | (Some(b'{' | b'['), _) => json::read(&text, sink),
-        _ => delimited::read(&text, sink),
+    match format::textual(&text, extension, sink.wanted)? {
+        Textual::Delimited => delimited::read(&text, sink),
+        Textual::Yaml => yaml::read(&text.whole()?, sink),
+        Textual::Prose => document::read(document::text::parts(&text.whole()?), sink),
+        Textual::Json => {
+            json::read(&text, sink)?;
+            sink.spans.take().map_or(Ok(()), |spans| spans::read(spans, sink))
+        }
     }
 }
 

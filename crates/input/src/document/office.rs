@@ -1,0 +1,160 @@
+//! Word-processor files, through `anydoc`'s document model. They have no fixed pages, so places count paragraphs.
+
+use anydoc::ConvertError;
+use anydoc::model::{Block, CellSlot, Document, Inline, LinkTarget, List, Note, Table, inlines_to_plain_text};
+use assize_core::{Error, Result};
+
+use super::{Part, Piece, Style, join, split_bold_question, tables};
+use crate::row::Place;
+use crate::table::grid::Line;
+
+pub(crate) fn parse(bytes: &[u8], format: anydoc::Format) -> Result<Document> {
+    anydoc::to_document(bytes, format).map_err(|error| match error {
+        ConvertError::Encrypted => encrypted(),
+        ConvertError::ResourceLimit { .. } => {
+            Error::invalid(format!("the file is too large to read: {error}")).help("split it")
+        }
+        _ => Error::invalid(format!("the file is damaged or cut short: {error}")),
+    })
+}
+
+pub(crate) fn encrypted() -> Error {
+    Error::invalid("the file is encrypted").help("open it with its password, and save a copy without one")
+}
+
+pub(crate) fn parts(bytes: &[u8], format: anydoc::Format) -> Result<Vec<Part>> {
+    let document = parse(bytes, format)?;
+    let mut walker = Walker { notes: &document.notes, ..Walker::default() };
+    walker.blocks(&document.blocks, 0);
+    Ok(walker.parts)
+}
+
+pub(crate) fn text_of(blocks: &[Block]) -> String {
+    Walker::default().text(blocks)
+}
+
+#[derive(Default)]
+struct Walker<'a> {
+    notes: &'a [Note],
+    parts: Vec<Part>,
+    paragraphs: u64,
+    /// The marker that the next line takes, as the first of a list item.
+    marker: Option<String>,
+    /// Whether the last line was in a list.
+    listed: bool,
+}
+
+impl Walker<'_> {
+    fn blocks(&mut self, blocks: &[Block], depth: usize) {
+        for block in blocks {
+            match block {
+                Block::Heading { level, content, .. } => self.paragraph(content, Style::Heading(*level), depth),
+                Block::Paragraph(content) => self.paragraph(content, Style::Plain, depth),
+                Block::List(list) => self.list(list, depth),
+                Block::Table(table) if table.is_single_cell() => {
+                    cells(table).flatten().for_each(|cell| self.blocks(cell, depth))
+                }
+                Block::Table(table) => self.table(table),
+                Block::BlockQuote(blocks) => self.blocks(blocks, depth),
+                Block::CodeBlock { text, .. } | Block::Math(text) => {
+                    let piece = Piece {
+                        place: self.next_place(),
+                        text: text.clone(),
+                        style: Style::Verbatim,
+                        opens_paragraph: true,
+                    };
+                    self.parts.push(Part::Text(piece));
+                }
+                Block::Rule => {}
+            }
+        }
+    }
+
+    fn next_place(&mut self) -> Place {
+        self.paragraphs += 1;
+        Place::Paragraph(self.paragraphs)
+    }
+
+    fn list(&mut self, list: &List, depth: usize) {
+        for (number, item) in (list.start..).zip(&list.items) {
+            self.marker = Some(item.marker_label.clone().unwrap_or_else(|| list.marker.label(number)));
+            self.blocks(&item.blocks, depth + 1);
+        }
+        self.marker = None;
+    }
+
+    fn table(&mut self, table: &Table) {
+        let mut rows = Vec::new();
+        for row in cells(table) {
+            rows.push(Line { place: self.next_place(), cells: row.map(|cell| self.text(cell)).collect() });
+        }
+        self.parts.push(Part::Table(rows));
+        self.listed = false;
+    }
+
+    fn text(&self, blocks: &[Block]) -> String {
+        let mut inner = Walker { notes: self.notes, ..Walker::default() };
+        inner.blocks(blocks, 0);
+        let pieces = inner.parts.into_iter().flat_map(|part| match part {
+            Part::Text(piece) => vec![piece],
+            Part::Table(rows) => tables::pieces(&rows),
+        });
+        join(&pieces.collect::<Vec<_>>())
+    }
+
+    fn paragraph(&mut self, content: &[Inline], style: Style, depth: usize) {
+        let mut place = None;
+        for line in content.split(|inline| matches!(inline, Inline::LineBreak)) {
+            let text: String = line.iter().map(|inline| self.inline(inline)).collect();
+            if text.trim().is_empty() {
+                continue;
+            }
+            let marker = self.marker.take().map_or(String::new(), |marker| marker + " ");
+            let lead = format!("{}{marker}", "   ".repeat(depth.saturating_sub(1)));
+            let bold: String =
+                line.iter().take_while(|inline| is_bold(inline)).map(|inline| self.inline(inline)).collect();
+            let is_all_bold = bold.trim() == text.trim() && text.contains(char::is_alphabetic);
+            let style = if style == Style::Plain && is_all_bold { Style::Bold } else { style };
+            let opens_paragraph = place.is_none() && !(self.listed && depth > 0);
+            let place = *place.get_or_insert_with(|| self.next_place());
+            let piece = Piece { place, text: format!("{lead}{}", text.trim()), style, opens_paragraph };
+            self.parts.extend(split_bold_question(piece, lead.len() + bold.trim().len()).map(Part::Text));
+            self.listed = depth > 0;
+        }
+    }
+
+    /// A link's address and a footnote are kept in place: they are how an answer cites its sources.
+    fn inline(&self, inline: &Inline) -> String {
+        let text = inlines_to_plain_text(std::slice::from_ref(inline));
+        match inline {
+            Inline::Link { target: LinkTarget::External(address), .. } if !address.contains(text.trim()) => {
+                format!("{} ({address}){}", text.trim_end(), &text[text.trim_end().len()..])
+            }
+            Inline::NoteRef(id) if let Some(note) = self.notes.iter().find(|note| note.id == *id) => {
+                format!(" [Note: {}]", text_of(&note.blocks))
+            }
+            Inline::Image { .. } if !text.is_empty() => format!("[Image: {text}]"),
+            Inline::Image { .. } => "[Image]".into(),
+            _ => text,
+        }
+    }
+}
+
+fn cells(table: &Table) -> impl Iterator<Item = impl Iterator<Item = &[Block]>> {
+    table.grid.iter().map(|row| {
+        row.iter().map(|slot| match slot {
+            CellSlot::Origin(cell) => cell.blocks.as_slice(),
+            CellSlot::Covered { .. } => &[],
+        })
+    })
+}
+
+/// Spaces and punctuation between bold words count as bold, since writers rarely select them.
+fn is_bold(inline: &Inline) -> bool {
+    match inline {
+        Inline::Text { text, style } => style.bold || !text.chars().any(char::is_alphabetic) && text.len() < 6,
+        Inline::Link { content, .. } => content.iter().all(is_bold),
+        Inline::Anchor(_) => true,
+        _ => false,
+    }
+}

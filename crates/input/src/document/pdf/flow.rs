@@ -1,0 +1,122 @@
+//! Joins a PDF's lines into the paragraphs that they were wrapped from.
+
+use std::collections::HashMap;
+
+use super::{Row, commonest};
+use crate::document::{Piece, Style, marks, split_bold_question};
+
+/// `lines` are in reading order.
+pub(super) fn pieces(lines: &[Row]) -> Vec<Piece> {
+    let sizes = lines.iter().flat_map(|line| std::iter::repeat_n(line.size.round() as u8, line.text.len() / 16 + 1));
+    let body_size = f32::from(commonest(sizes).unwrap_or_default());
+    let (leading, edges) = (leading(lines), RightEdges::new(lines));
+    let mut pieces: Vec<Piece> = Vec::new();
+    let mut above: Option<(&Row, bool)> = None;
+    for line in lines {
+        let bold = bold_lead(line);
+        let style = match bold.len() >= line.text.len() {
+            _ if line.size > body_size * 1.12 => Style::Heading(u8::MAX - line.size.round().min(255.0) as u8),
+            true => Style::Bold,
+            false => Style::Plain,
+        };
+        let step = above.filter(|(above, _)| above.page == line.page).map(|(above, _)| above.y - line.y);
+        // With no step, the line is the first of a page or a column, where no gap can be seen.
+        let step = step.filter(|&step| step > 0.0);
+        let has_gap = step.is_some_and(|step| step > leading * line.size * 1.2);
+        let wraps = above.filter(|_| !has_gap).is_some_and(|(above, ends_bold)| {
+            let same_style = (above.size - line.size).abs() < 1.0
+                && (ends_bold == !bold.is_empty()
+                    || !marks::ends_sentence(&above.text)
+                        && (ends_bold || style != Style::Bold)
+                        && line.text.starts_with(char::is_lowercase));
+            same_style && continues(above, line, edges.of(above), step.is_some())
+        });
+        match pieces.pop_if(|_| wraps) {
+            Some(mut piece) => {
+                let is_spaced = !piece.text.ends_with(['-', '/']) && !piece.text.ends_with(is_unspaced_script);
+                piece.text += if is_spaced { " " } else { "" };
+                let bold =
+                    if piece.style == Style::Bold && style == Style::Plain { piece.text.len() + bold.len() } else { 0 };
+                piece.text += &line.text;
+                piece.style = piece.style.max(style);
+                pieces.extend(split_bold_question(piece, bold));
+            }
+            None => {
+                let piece = Piece {
+                    place: line.place(),
+                    text: line.text.clone(),
+                    style,
+                    opens_paragraph: has_gap || step.is_none(),
+                };
+                pieces.extend(split_bold_question(piece, bold.len()));
+            }
+        }
+        above = Some((line, line.items.last().is_some_and(|item| item.is_bold)));
+    }
+    pieces
+}
+
+fn continues(above: &Row, line: &Row, edge: f32, is_below: bool) -> bool {
+    let ended = marks::ends_sentence(&above.text);
+    let is_full = above.is_full(line, edge);
+    if marks::is_marked(&line.text) {
+        // A sentence may wrap just before a number that ends it: "…runs from day⏎31. Nothing in…".
+        return is_full
+            && !ended
+            && !marks::is_marked(&above.text)
+            && marks::number(&line.text).is_some()
+            && !marks::holds_question(&line.text);
+    }
+    let is_mid_sentence =
+        !ended && line.text.starts_with(char::is_lowercase) && above.right - above.left > (edge - above.left) / 2.0;
+    is_mid_sentence
+        || is_full
+            && !marks::asks(&above.text)
+            && (!ended || is_below && !(marks::asks(&line.text) && marks::prompts(&line.text.replace('?', ""))))
+}
+
+fn is_unspaced_script(c: char) -> bool {
+    matches!(c, '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}')
+}
+
+/// The bold text that opens the line, with any number or bullet before it.
+fn bold_lead(line: &Row) -> String {
+    let count = line.items.iter().take_while(|item| item.is_bold || !item.text.contains(char::is_alphabetic)).count();
+    match &line.items[..count] {
+        lead if !lead.iter().any(|item| item.is_bold) => String::new(),
+        _ if count == line.items.len() => line.text.clone(),
+        lead => Row::new(lead.to_vec()).text,
+    }
+}
+
+/// The distance between the lines of a paragraph, in font sizes.
+fn leading(lines: &[Row]) -> f32 {
+    let steps =
+        lines.windows(2).filter(|pair| pair[0].page == pair[1].page).map(|pair| (pair[0].y - pair[1].y) / pair[1].size);
+    let mut steps: Vec<_> = steps.filter(|step| (0.9..3.0).contains(step)).collect();
+    steps.sort_by(f32::total_cmp);
+    steps.get(steps.len() / 5).copied().unwrap_or(1.2)
+}
+
+/// How far right the lines reach, by the band in which they start, which tells a page's columns apart.
+struct RightEdges(HashMap<i32, Vec<f32>>);
+
+impl RightEdges {
+    fn new(lines: &[Row]) -> Self {
+        let mut bands: HashMap<i32, Vec<f32>> = HashMap::new();
+        for line in lines {
+            (-1..=1).for_each(|side| bands.entry(Self::band(line).saturating_add(side)).or_default().push(line.right));
+        }
+        bands.values_mut().for_each(|rights| rights.sort_by(|a, b| b.total_cmp(a)));
+        Self(bands)
+    }
+
+    fn band(line: &Row) -> i32 {
+        (line.left / 40.0) as i32
+    }
+
+    /// Not quite the farthest, which may be a title across two columns.
+    fn of(&self, line: &Row) -> f32 {
+        self.0.get(&Self::band(line)).map_or(line.right, |rights| rights[rights.len() / 10])
+    }
+}

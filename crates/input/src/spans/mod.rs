@@ -1,0 +1,117 @@
+//! OpenTelemetry spans into cases with traces: one case for each trace.
+
+mod attributes;
+mod span;
+mod step;
+
+use std::collections::{HashMap, HashSet};
+
+use assize_core::{Case, Error, Message, Result, Trace, TraceStatus};
+use serde_json::Value;
+
+use crate::LeftoverKind;
+use crate::row::Place;
+use crate::table::Sink;
+use span::Kind;
+pub(crate) use span::{Span, collect, is_export};
+
+/// The cases in OTLP JSON: an export, a span, or a list of either. A span's attributes may also be a plain object.
+/// Each trace gives a case, in order of its start. One with no recorded output has an empty one.
+pub fn cases_from_spans(otlp: &Value) -> Result<Vec<Case>> {
+    Ok(traces(spans_in(otlp)?).iter().filter_map(|spans| Some(run(spans)?.case)).collect())
+}
+
+/// All the spans in `otlp`, as the trace of one answer. See [`cases_from_spans`] for the forms.
+pub fn trace_from_spans(otlp: &Value) -> Result<Trace> {
+    let mut spans = spans_in(otlp)?;
+    spans.sort_by_key(Span::order);
+    Ok(run(&spans).and_then(|run| run.case.trace).map(|trace| *trace).unwrap_or_default())
+}
+
+fn spans_in(otlp: &Value) -> Result<Vec<Span>> {
+    let mut spans = Vec::new();
+    collect(otlp, &mut spans).map(|()| spans)
+}
+
+/// Gives the spans that a file held to `sink`, as a row for each trace.
+pub(crate) fn read(spans: Vec<Span>, sink: &mut Sink) -> Result<()> {
+    for (number, spans) in (1..).zip(traces(spans)) {
+        let place = format!("trace {}", spans[0].trace);
+        match run(&spans) {
+            Some(Run { case, recorded: true }) => sink.object(Place::Item(number), case.to_row())?,
+            // Judged as an empty answer, it would fail for what only the recording lacks.
+            Some(_) => sink.table.leave(place, LeftoverKind::Unread, "its spans record no output"),
+            None => sink.table.leave(place, LeftoverKind::Unread, "it has no OpenInference or GenAI span"),
+        }
+    }
+    if sink.table.rows == 0 {
+        return Err(Error::invalid("no trace in this OpenTelemetry export records an output").help(
+            "spans need `output.value` or `gen_ai.output.messages`; many instrumentations record them only with \
+             OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT set",
+        ));
+    }
+    Ok(())
+}
+
+/// The spans of each trace in order of their start. An exporter that retries sends a span twice.
+fn traces(mut spans: Vec<Span>) -> Vec<Vec<Span>> {
+    spans.sort_by_key(Span::order);
+    let mut seen = HashSet::new();
+    spans.retain(|span| span.id.is_empty() || seen.insert((span.trace.clone(), span.id.clone())));
+    let mut positions = HashMap::new();
+    let mut traces: Vec<Vec<Span>> = Vec::new();
+    for span in spans {
+        let position = *positions.entry(span.trace.clone()).or_insert(traces.len());
+        traces.resize_with(traces.len().max(position + 1), Vec::new);
+        traces[position].push(span);
+    }
+    traces
+}
+
+struct Run {
+    case: Case,
+    /// Whether the spans tell how it ended, by an output or an error.
+    recorded: bool,
+}
+
+/// `None` when no span is about a model, a tool or an agent.
+fn run(all: &[Span]) -> Option<Run> {
+    let spans: Vec<_> = all.iter().filter(|span| span.kind().is_some()).collect();
+    let (first, last) = (*spans.first()?, *spans.iter().max_by_key(|span| span.end)?);
+    let root = Some(first).filter(|first| first.kind() == Some(Kind::Chain) && encloses(first, all, &spans));
+    let models = || spans.iter().copied().filter(|span| span.kind() == Some(Kind::Model));
+    let failed = root.unwrap_or(last).error.is_some();
+
+    let asked = root.and_then(attributes::question).or_else(|| models().find_map(attributes::question));
+    let (input, history): (String, Vec<Message>) = asked.unwrap_or_default();
+    let last_reply = || models().max_by_key(|span| span.end).filter(|_| !failed).and_then(attributes::answer);
+    let output = root.and_then(attributes::answer).or_else(last_reply);
+    let passages: Vec<_> = spans.iter().flat_map(|span| attributes::passages(span)).collect();
+    let steps = spans.iter().skip(usize::from(root.is_some())).map(|span| step::step(span)).collect();
+    let status = if failed { TraceStatus::Error } else { TraceStatus::Success };
+    let recorded = output.is_some() || failed;
+    let case = Case {
+        id: first.trace.clone(),
+        input,
+        output: output.unwrap_or_default(),
+        history,
+        context: (!passages.is_empty()).then(|| distinct(passages).join("\n\n")),
+        group: spans.iter().find_map(|span| span.text(&["session.id", "gen_ai.conversation.id"])),
+        trace: Some(Box::new(Trace { status, steps, duration_ms: span::milliseconds(first.start, last.end) })),
+        ..Case::default()
+    };
+    Some(Run { case, recorded })
+}
+
+/// Whether `root` is the whole run, and not the first of several steps: no other span stands beside it.
+fn encloses(root: &Span, all: &[Span], spans: &[&Span]) -> bool {
+    let has_no_parent = !all.iter().any(|span| span.id == root.parent);
+    let siblings = spans.iter().filter(|span| span.parent == root.parent).count();
+    siblings == 1 && (has_no_parent || spans.iter().all(|span| span.end <= root.end))
+}
+
+fn distinct(mut texts: Vec<String>) -> Vec<String> {
+    let mut seen = HashSet::new();
+    texts.retain(|text| seen.insert(text.clone()));
+    texts
+}
