@@ -14,6 +14,30 @@ pub enum Request {
     Decide(Decide),
 }
 
+impl Request {
+    /// What its reply is stored under: the whole request, the judge's fingerprint, and the repeat number.
+    pub fn key(&self, judge: Key, repeat: u32) -> Key {
+        let repeat = repeat.to_le_bytes();
+        match self {
+            Self::Chat(Chat { system, user, schema }) => {
+                let schema = schema.as_deref().map_or("", RawValue::get);
+                Key::of([&judge.0[..], &repeat, system.as_bytes(), user.as_bytes(), schema.as_bytes()])
+            }
+            other => Key::of([&judge.0[..], &repeat, serde_json::json!(other).to_string().as_bytes()]),
+        }
+    }
+
+    /// The request as people read it.
+    pub fn text(&self) -> String {
+        match self {
+            Self::Chat(chat) if chat.system.is_empty() => chat.user.clone(),
+            Self::Chat(chat) => format!("[system]\n{}\n\n[user]\n{}", chat.system, chat.user),
+            Self::Narrow(narrow) => format!("{:#}", serde_json::json!(narrow)),
+            Self::Decide(decide) => format!("{:#}", serde_json::json!(decide)),
+        }
+    }
+}
+
 /// A request to a chat model.
 #[derive(Debug, Clone, Serialize)]
 pub struct Chat {

@@ -1,0 +1,1 @@
+-- Batches that a provider is working on.

@@ -1,0 +1,1 @@
+-- Saved rubrics and drafts.

@@ -1,0 +1,1 @@
+-- Tokens, the audit record, and limits that workers share.

@@ -1,0 +1,1 @@
+//! Agreement between the judge and people.

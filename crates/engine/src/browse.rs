@@ -1,0 +1,1 @@
+//! Filtering, sorting and searching the cases of a run.

@@ -1,0 +1,141 @@
+//! The project's config file, `assize.yaml`.
+
+use std::path::{Path, PathBuf};
+
+use assize_core::{Rubric, builtin, yaml};
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Error, Result,
+    suite::{AgentConfig, Defaults, Execution, GraderDefaults, SuiteConfig, Thresholds},
+};
+
+const FILE_NAMES: [&str; 4] = ["assize.yaml", "assize.yml", "evaldeck.yaml", "evaldeck.yml"];
+
+/// No rubric, config or pattern file that a person wrote comes near this.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The judge, or several for a panel, where the command names none.
+    pub judge: Names,
+    /// Settings for judges, and custom endpoints, by name.
+    pub judges: assize_judges::Settings,
+    /// When set, every other judge is refused.
+    pub allowed_judges: Option<Vec<String>>,
+    /// Fields and columns that no judge may see.
+    pub withhold: Names,
+    /// `true` replaces private values before anything is sent. A list of patterns does so, and adds them.
+    pub redact: Redact,
+    /// Files of extra screen patterns.
+    pub screens: Vec<PathBuf>,
+    /// A folder, or a `postgres://` URL.
+    pub store: Option<String>,
+
+    /// The system under test.
+    pub agent: Option<AgentConfig>,
+    /// Several systems to test side by side, by name.
+    pub agents: IndexMap<String, AgentConfig>,
+    pub test_dir: Option<PathBuf>,
+    pub suites: Vec<SuiteConfig>,
+    pub execution: Execution,
+    pub defaults: Defaults,
+    pub graders: GraderDefaults,
+    pub thresholds: Thresholds,
+    pub version: Option<u32>,
+    /// evaldeck's name for `store`.
+    pub output_dir: Option<String>,
+
+    /// The file that this was read from.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
+}
+
+/// One name or a list of them.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a name or a list of names")]
+pub enum Names {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Default for Names {
+    fn default() -> Self {
+        Self::Many(Vec::new())
+    }
+}
+
+impl Names {
+    pub fn as_slice(&self) -> &[String] {
+        match self {
+            Self::One(name) => std::slice::from_ref(name),
+            Self::Many(names) => names,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true, false or a list of patterns")]
+pub enum Redact {
+    Switch(bool),
+    Patterns(Vec<String>),
+}
+
+impl Default for Redact {
+    fn default() -> Self {
+        Self::Switch(false)
+    }
+}
+
+impl Config {
+    /// Reads `path`, else the config in the working folder. With neither, everything has its default.
+    pub fn load(path: Option<&Path>) -> Result<Self> {
+        let Some(file) = path.or_else(|| FILE_NAMES.iter().map(Path::new).find(|file| file.exists())) else {
+            return Ok(Self::default());
+        };
+        let config: Option<Self> = yaml::parse(&read_text(file)?, &file.display().to_string())?;
+        Ok(Self { file: Some(file.to_owned()), ..config.unwrap_or_default() })
+    }
+
+    /// The folder that the config's paths are relative to.
+    pub fn root(&self) -> &Path {
+        self.file.as_deref().and_then(Path::parent).filter(|root| !root.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    }
+
+    pub(crate) fn store_location(&self) -> String {
+        match self.store.as_ref().or(self.output_dir.as_ref()) {
+            Some(url) if url.contains("://") => url.clone(),
+            Some(folder) => self.root().join(folder).display().to_string(),
+            None => ".assize".to_owned(),
+        }
+    }
+}
+
+/// A built-in rubric by name, or the one in a file.
+pub fn load_rubric(name_or_file: &str) -> Result<Rubric> {
+    let path = Path::new(name_or_file);
+    let is_builtin = builtin::names().any(|name| name == name_or_file);
+    if !is_builtin && (path.is_file() || path.extension().is_some() || path.components().count() > 1) {
+        return Rubric::parse(&read_text(path)?, name_or_file);
+    }
+    builtin::rubric(name_or_file)
+}
+
+/// Reads a small file that a person wrote. A byte-order mark decides its encoding; otherwise it is UTF-8.
+pub fn read_text(path: &Path) -> Result<String> {
+    use std::io::Read;
+    let read = || {
+        let mut text = String::new();
+        let file = std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1);
+        let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+        decoded.read_to_string(&mut text).map(|_| text)
+    };
+    match read() {
+        Ok(text) if text.len() as u64 <= MAX_FILE_BYTES => Ok(text),
+        Ok(_) => Err(Error::invalid(format!("{} is larger than the limit of 16 MB", path.display()))),
+        Err(error) => Err(Error::invalid(format!("cannot read {}: {error}", path.display()))),
+    }
+}

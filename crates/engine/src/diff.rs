@@ -1,0 +1,1 @@
+//! The regression test between two runs.

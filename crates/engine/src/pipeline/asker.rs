@@ -1,0 +1,172 @@
+//! How a task asks about one case: from the cache where it can, and once more when a reply is unreadable.
+
+use std::{
+    borrow::Cow,
+    sync::{Arc, Mutex},
+};
+
+use assize_core::{
+    Case, Reply, Request, Spend,
+    prompt::same_name,
+    reply::Unreadable,
+    screen::Warning,
+};
+
+use super::{
+    Halt, Pending, Session,
+    session::{Mode, lock},
+};
+use crate::{
+    Error, Spec,
+    store::{Call, Record},
+};
+
+/// An unreadable reply is asked for again once.
+const ATTEMPTS: u32 = 2;
+
+/// One question to one judge.
+#[derive(Debug, Clone, Copy)]
+pub struct Query<'a> {
+    /// The judge's position in [`Spec::judges`].
+    pub seat: usize,
+    /// From 0. Each repeat has its own reply.
+    pub repeat: u32,
+    /// What it asks about, for people.
+    pub label: &'a str,
+    pub request: &'a Request,
+}
+
+/// What a question came to: the reading of its reply, or the cause of the failure.
+#[derive(Debug)]
+pub struct Answer<T> {
+    pub value: Result<T, String>,
+    pub spend: Spend,
+}
+
+/// One case's line to the judges. It remembers which replies the case rests on.
+pub struct Asker {
+    session: Arc<Session>,
+    calls: Mutex<Vec<Call>>,
+    answered: Mutex<Option<Box<Case>>>,
+}
+
+impl Asker {
+    pub(super) fn new(session: Arc<Session>) -> Self {
+        Self { session, calls: Mutex::default(), answered: Mutex::default() }
+    }
+
+    pub fn spec(&self) -> &Spec {
+        self.session.spec()
+    }
+
+    /// False in a dry run and a replay, where a task must cause no side effect, such as running an agent.
+    pub fn is_live(&self) -> bool {
+        self.session.is_live()
+    }
+
+    /// Ends the run for a cause that every case would meet.
+    pub fn stop(&self, cause: Error) -> Halt {
+        self.session.stop(cause)
+    }
+
+    /// Gets a reply that `read` can read. A stored one that it cannot read is passed over, so errors are not cached.
+    pub async fn ask<T>(&self, query: Query<'_>, read: impl Fn(&Reply) -> Result<T, Unreadable>) -> Result<Answer<T>, Halt> {
+        let session = &*self.session;
+        let key = query.request.key(self.spec().judges[query.seat].fingerprint, query.repeat);
+        if let Mode::Replay { asked, .. } = &session.mode {
+            lock(asked).insert(key, (query.seat, query.label.to_owned(), query.request.text()));
+        }
+        let _turn = session.turn(key).await;
+        let mut stored = session.find(key).await?.into_iter().filter(|stored| stored.stamp >= session.floor);
+        let (mut spend, mut attempts) = (Spend::default(), 0);
+        loop {
+            let (reply, reused) = match (stored.next(), &session.mode) {
+                (Some(reply), _) => (reply, true),
+                (None, Mode::Live { .. }) => match session.call(query.seat, key, query.request).await? {
+                    Ok(reply) => (reply, false),
+                    Err(cause) => return Ok(Answer { value: Err(cause), spend }),
+                },
+                (None, Mode::Forecast { pending, .. }) => {
+                    let request = Pending { seat: query.seat, key, request: query.request.clone() };
+                    return pending.send(Some(request)).await.map_or(Err(Halt), |()| Err(Halt));
+                }
+                (None, Mode::Replay { .. }) => return Ok(Answer { value: Err(String::new()), spend }),
+            };
+            let reading = read(&reply.reply);
+            if reading.is_err() && reply.stamp < session.began() {
+                continue;
+            }
+            if reused {
+                session.reuse(key, &reply).await?;
+            }
+            lock(&self.calls).push(Call(key, reply.stamp));
+            spend += reply.reply.spend();
+            attempts += 1;
+            match reading {
+                Err(unreadable) if unreadable.ask_again && attempts < ATTEMPTS => {}
+                reading => return Ok(Answer { value: reading.map_err(|unreadable| unreadable.cause), spend }),
+            }
+        }
+    }
+
+    /// Sends a request that is never answered from the cache, as when the model is the system under test.
+    pub async fn ask_afresh(&self, seat: usize, request: &Request) -> Result<Result<Reply, String>, Halt> {
+        if !self.is_live() {
+            return Err(Halt);
+        }
+        let key = request.key(self.spec().judges[seat].fingerprint, u32::MAX);
+        Ok(self.session.call(seat, key, request).await?.map(|stored| stored.reply))
+    }
+
+    /// The case as a judge may see it: withheld columns removed, and private values replaced.
+    /// Every request must be built from this.
+    pub fn shown<'a>(&self, case: &'a Case) -> Cow<'a, Case> {
+        let mut case = Cow::Borrowed(case);
+        for name in &self.spec().options.withhold {
+            let case = case.to_mut();
+            case.extra.retain(|header, _| !same_name(header, name));
+            match self.spec().setting.field(name).to_lowercase().as_str() {
+                "id" => case.id.clear(),
+                "input" => case.input.clear(),
+                "reference" | "references" => case.reference.clear(),
+                "context" => case.context = None,
+                "history" => case.history.clear(),
+                "trace" => case.trace = None,
+                "system" => case.system = None,
+                "group" => case.group = None,
+                _ => {}
+            }
+        }
+        self.session.redactor.as_ref().map(|redactor| redactor.apply(&case)).map_or(case, Cow::Owned)
+    }
+
+    /// What the pattern screens find in the case.
+    pub fn screen(&self, case: &Case) -> Vec<Warning> {
+        self.session.screens.scan(case)
+    }
+
+    /// Whether the judge in `seat` is of the model family of `system`.
+    pub fn is_own(&self, seat: usize, system: Option<&str>) -> bool {
+        self.session.judge(seat).zip(system).is_some_and(|(judge, system)| judge.is_family_of(system))
+    }
+
+    /// The judges of `panel` that grade outputs by `systems`: those of another family, or all if there is none.
+    pub fn sitting(&self, panel: &[usize], systems: &[Option<&str>]) -> Vec<usize> {
+        let others: Vec<_> = panel.iter().copied().filter(|seat| !systems.iter().any(|by| self.is_own(*seat, *by))).collect();
+        if others.is_empty() { panel.to_vec() } else { others }
+    }
+
+    /// Stores the case as an agent answered it. Reports then show this in place of the case as read.
+    pub fn answered(&self, case: Case) {
+        *lock(&self.answered) = Some(Box::new(case));
+    }
+
+    pub(super) fn record<O>(&self, outcome: O) -> Record<O> {
+        Record { outcome, calls: std::mem::take(&mut lock(&self.calls)), answered: lock(&self.answered).take() }
+    }
+}
+
+/// Awaits all of `questions`, even after one halts: a call in flight is paid for, and a dry run must see each one.
+pub async fn all<T>(questions: impl IntoIterator<Item = impl Future<Output = Result<T, Halt>>>) -> Result<Vec<T>, Halt> {
+    futures::future::join_all(questions).await.into_iter().collect()
+}

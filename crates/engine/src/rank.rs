@@ -1,0 +1,1 @@
+//! Ranking systems from votes.

@@ -1,0 +1,183 @@
+//! A run: the stored record of judging some cases.
+
+use std::{collections::BTreeSet, ops::AddAssign};
+
+use assize_core::{Key, Rubric, Spend, grader::Style, prompt::Setting};
+use assize_input::Reading;
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::{Error, Options, Result};
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Run {
+    pub id: String,
+    /// What the store's tables know it by.
+    #[serde(skip)]
+    pub number: i64,
+    pub kind: Kind,
+    pub status: RunStatus,
+    /// Why it stopped before the end.
+    pub cause: Option<String>,
+    pub started: DateTime<Utc>,
+    /// When it was last worked on.
+    pub updated: DateTime<Utc>,
+    pub spec: Spec,
+    pub totals: Totals,
+    /// Its task's summary, as of the last time that it ended.
+    pub summary: Option<Value>,
+}
+
+/// The command that made a run, which decides the type of its outcomes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Judge,
+    Suite,
+    Compare,
+    Audit,
+    Tune,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RunStatus {
+    /// Its cases are stored, and nothing has been asked. Such a run is not listed.
+    Planned,
+    /// Waiting for workers, or being judged by them.
+    Queued,
+    Running,
+    Done,
+    /// Ended early, since its gate was sure to hold.
+    GateHeld,
+    /// Ended early, since its gate was sure to be lost.
+    GateLost,
+    /// The budget, the judge or the store stopped it.
+    Stopped,
+    Cancelled,
+    /// Its process died.
+    Interrupted,
+}
+
+/// All that is needed to carry a run on, or to rebuild its prompts.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Spec {
+    /// The version of assize that planned it.
+    pub version: String,
+    pub input: Reading,
+    pub options: Options,
+    pub judges: Vec<Seat>,
+    /// The seats of the judges that grade every case.
+    pub panel: Vec<usize>,
+    pub escalate: Option<usize>,
+    pub setting: Setting,
+    /// The user's own screen patterns: each file's name and text.
+    pub screens: Vec<(String, String)>,
+    /// Set when one rubric grades every case.
+    pub rubric: Option<Rubric>,
+    /// A hash of what is asked and how it is scored. With the judges, it says whether two runs are comparable.
+    pub questions: Key,
+    /// What else its kind of task needs.
+    pub task: Value,
+    pub history: History,
+    /// What the user should know about the plan.
+    pub notes: Vec<String>,
+}
+
+/// A judge, as a run records it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Seat {
+    pub name: String,
+    /// A hash of its endpoint, model and parameters.
+    pub fingerprint: Key,
+    pub style: Style,
+    /// Whether case text leaves the machine.
+    pub hosted: bool,
+}
+
+/// What was being tested.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct History {
+    /// The git commit of the working folder.
+    pub commit: Option<String>,
+    /// A hash of the agent's config.
+    pub agent: Option<Key>,
+}
+
+/// What a run asked for and paid. Cached replies cost it nothing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Totals {
+    pub calls: u64,
+    pub cached: u64,
+    #[serde(flatten)]
+    pub spend: Spend,
+    /// The model versions that answered.
+    pub models: BTreeSet<String>,
+}
+
+impl AddAssign for Totals {
+    fn add_assign(&mut self, other: Self) {
+        self.calls += other.calls;
+        self.cached += other.cached;
+        self.spend += other.spend;
+        self.models.extend(other.models);
+    }
+}
+
+impl Run {
+    /// The stored summary as its task's type, once the run has ended.
+    pub fn summary<T: DeserializeOwned>(&self) -> Result<Option<T>> {
+        self.summary.as_ref().map(|summary| T::deserialize(summary).map_err(crate::store::damaged)).transpose()
+    }
+
+    /// Refuses a run whose cases have no pass or fail verdicts.
+    pub fn require_verdicts(&self) -> Result<()> {
+        match self.kind {
+            Kind::Judge | Kind::Suite => Ok(()),
+            other => Err(Error::invalid(format!("run {} comes from `{}`, so it has no verdicts", self.id, other.name()))),
+        }
+    }
+}
+
+impl Spec {
+    /// The task's own part, as its type.
+    pub fn task<T: DeserializeOwned>(&self) -> Result<T> {
+        T::deserialize(&self.task).map_err(crate::store::damaged)
+    }
+
+    /// The names of the judges that grade every case.
+    pub fn panel_names(&self) -> Vec<&str> {
+        self.panel.iter().map(|seat| self.judges[*seat].name.as_str()).collect()
+    }
+}
+
+impl Kind {
+    /// The command's name.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Judge => "judge",
+            Self::Suite => "run",
+            Self::Compare => "compare",
+            Self::Audit => "audit",
+            Self::Tune => "tune",
+        }
+    }
+}
+
+impl RunStatus {
+    /// The status in plain words.
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::Planned => "planned",
+            Self::Queued => "queued",
+            Self::Running => "running",
+            Self::Done => "done",
+            Self::GateHeld | Self::GateLost => "stopped early",
+            Self::Stopped => "stopped",
+            Self::Cancelled => "cancelled",
+            Self::Interrupted => "interrupted",
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The store: runs, cases, raw replies and outcomes, in SQL that SQLite and PostgreSQL both run.
+
+mod batches;
+mod browse;
+mod cases;
+mod labels;
+mod library;
+mod outcomes;
+mod replies;
+mod runs;
+mod sql;
+mod team;
+
+use std::{
+    fmt::Display,
+    fs,
+    io::{self, Write},
+    path::Path,
+    sync::atomic::{AtomicI64, Ordering},
+};
+
+pub(crate) use cases::Chunker;
+pub use outcomes::{Call, Index, Indexed, Row};
+pub(crate) use outcomes::{Line, Record};
+pub(crate) use replies::Stored;
+pub use runs::RunFilter;
+pub(crate) use sql::Statement;
+use sqlx::{
+    AnyPool, AssertSqlSafe, Executor, SqlSafeStr,
+    any::AnyPoolOptions,
+    migrate::{MigrateError, Migration, MigrationType, Migrator},
+};
+
+use crate::{Error, Result};
+
+/// The store's format version is the number of these that it has had. A released one is never edited.
+const MIGRATIONS: [(&str, &str); 5] = [
+    ("runs", include_str!("../migrations/1_runs.sql")),
+    ("labels", include_str!("../migrations/2_labels.sql")),
+    ("batches", include_str!("../migrations/3_batches.sql")),
+    ("library", include_str!("../migrations/4_library.sql")),
+    ("team", include_str!("../migrations/5_team.sql")),
+];
+
+/// With a write-ahead log, a killed process loses no commit, and readers never wait for the writer.
+/// `secure_delete` overwrites what a user deletes.
+const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; \
+    PRAGMA wal_autocheckpoint = 4000; PRAGMA secure_delete = ON";
+
+/// A handle on a store. Cheap to clone.
+#[derive(Debug, Clone)]
+pub struct Store {
+    pool: AnyPool,
+}
+
+impl Store {
+    /// Opens the store in a folder or at a `postgres://` URL, creating or migrating it as needed.
+    pub async fn open(location: &str) -> Result<Self> {
+        sqlx::any::install_default_drivers();
+        match location.split_once("://") {
+            None => Self::open_folder(Path::new(location)).await.map_err(|error| error.at(location)),
+            Some(("postgres" | "postgresql", _)) => {
+                let pool = AnyPoolOptions::new().max_connections(8).connect(location).await.map_err(failed)?;
+                Self { pool }.migrated(str::to_owned).await
+            }
+            Some((scheme, _)) => Err(Error::invalid(format!("a store is a folder or a postgres:// URL, not {scheme}://"))),
+        }
+    }
+
+    async fn open_folder(folder: &Path) -> Result<Self> {
+        // SQLite does not wait for others while it turns its log on, so two first commands take turns.
+        let (_turn, file) = prepare_folder(folder).map_err(|error| Error::invalid(format!("cannot use this store: {error}")))?;
+        let path = percent_encoding::percent_encode(file.as_os_str().as_encoded_bytes(), percent_encoding::NON_ALPHANUMERIC);
+        let pool = AnyPoolOptions::new()
+            .max_connections(4)
+            .test_before_acquire(false)
+            .acquire_timeout(std::time::Duration::from_secs(120))
+            .after_connect(|connection, _| Box::pin(async move { connection.execute(SQLITE_SETTINGS).await.map(drop) }))
+            .connect(&format!("sqlite:{path}"))
+            .await
+            .map_err(failed)?;
+        Self { pool }.migrated(|sql| sql.replace("/* sqlite: WITHOUT ROWID */", "WITHOUT ROWID")).await
+    }
+
+    async fn migrated(self, dialect: impl Fn(&str) -> String) -> Result<Self> {
+        let migration = |(version, (name, sql)): (i64, (&'static str, &str))| {
+            let sql = AssertSqlSafe(dialect(sql).replace("\r\n", "\n")).into_sql_str();
+            Migration::new(version, name.into(), MigrationType::Simple, sql, false)
+        };
+        let migrator = Migrator::with_migrations((1..).zip(MIGRATIONS).map(migration).collect());
+        match migrator.run(&self.pool).await {
+            Ok(()) => Ok(self),
+            Err(MigrateError::VersionMissing(version)) => Err(Error::invalid(format!(
+                "the store has format version {version}, and this assize knows only up to {}",
+                MIGRATIONS.len()
+            ))
+            .help("upgrade assize")),
+            Err(error) => Err(failed(error)),
+        }
+    }
+
+    /// Closes every connection. For SQLite that folds the log into the one database file.
+    pub async fn close(&self) {
+        self.pool.close().await;
+    }
+}
+
+/// Makes a folder that only its owner can read and that git ignores. Gives a lock on it, and the database's path.
+fn prepare_folder(folder: &Path) -> io::Result<(fs::File, std::path::PathBuf)> {
+    let (mut builder, mut private) = (fs::DirBuilder::new(), fs::File::options());
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
+    }
+    builder.recursive(true).create(folder)?;
+    // A folder that holds other things is the user's own, and git must go on seeing them.
+    let ours = fs::read_dir(folder)?.next().is_none();
+    let turn = private.append(true).create(true).open(folder.join("assize.lock"))?;
+    turn.lock()?;
+    if let Ok(mut ignore) = fs::File::create_new(folder.join(".gitignore")) {
+        ignore.write_all(if ours { b"*\n" } else { b"assize.db*\nassize.lock\n" })?;
+    }
+    let file = folder.join("assize.db");
+    // Closing any handle on a file drops the process's locks on it, so an existing database is never opened here.
+    if !file.exists() {
+        private.open(&file)?;
+    }
+    Ok((turn, std::path::absolute(file)?))
+}
+
+/// The time in microseconds, never the same twice in one process.
+pub(crate) fn stamp() -> i64 {
+    static LAST: AtomicI64 = AtomicI64::new(0);
+    let now = chrono::Utc::now().timestamp_micros();
+    let last = LAST.update(Ordering::Relaxed, Ordering::Relaxed, |last| now.max(last + 1));
+    now.max(last + 1)
+}
+
+fn failed(error: impl Display) -> Error {
+    Error::unavailable(format!("the store failed: {error}"))
+}
+
+pub(crate) fn damaged(error: impl Display) -> Error {
+    Error::unavailable(format!("the store holds a record that cannot be read: {error}"))
+}
+
+fn to_json(value: &impl serde::Serialize) -> Result<String> {
+    serde_json::to_string(value).map_err(failed)
+}
+
+fn compress(lines: &[u8]) -> Result<Vec<u8>> {
+    zstd::bulk::compress(lines, 1).map_err(failed)
+}
+
+fn decompress(body: &[u8]) -> Result<String> {
+    String::from_utf8(zstd::decode_all(body).map_err(damaged)?).map_err(damaged)
+}

@@ -1,0 +1,1 @@
+//! Submitted batches in the store.

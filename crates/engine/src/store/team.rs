@@ -1,0 +1,1 @@
+//! Tokens, the audit record and shared limits in the store.

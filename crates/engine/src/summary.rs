@@ -1,0 +1,243 @@
+//! Summing up the outcomes of `judge` and `run`, in one pass and flat memory.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use assize_core::{Grade, Outcome, Rubric, Scale, Status, Verdict, grader::Style, screen::WarningKind};
+use assize_stats::{Clustered, Estimate};
+use futures::TryStreamExt;
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::{Result, Run, Store, Totals, scoring::accuracy_unchecked};
+
+/// How many of the worst cases, and of the causes of errors, a summary keeps.
+const EXAMPLES: usize = 5;
+/// A suite may name any number of checks; past this many, the rest are left out of the summary.
+const MAX_CRITERIA: usize = 500;
+/// A histogram has one bar for each score of a scale that has at most this many.
+const MAX_BARS: f64 = 11.0;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    /// All cases, judged or not.
+    pub cases: u64,
+    pub passed: u64,
+    pub failed: u64,
+    pub review: u64,
+    pub errors: u64,
+    /// Cases that the run stopped before.
+    pub unjudged: u64,
+    /// Over passed and failed cases.
+    pub pass_rate: Option<Estimate>,
+    /// The mean over cases that have a score.
+    pub score: Option<Estimate>,
+    #[serde(flatten)]
+    pub totals: Totals,
+    pub criteria: Vec<CriterionSummary>,
+    /// Cases with a warning of any kind, and of each.
+    pub warned: u64,
+    pub jailbreak_warnings: u64,
+    pub bias_warnings: u64,
+    pub unstable: u64,
+    pub incomplete: u64,
+    /// The lowest-scoring failures, then cases for review.
+    pub worst: Vec<Example>,
+    /// The first causes of errors, each with its count.
+    pub causes: IndexMap<String, u64>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct CriterionSummary {
+    pub name: String,
+    pub passed: u64,
+    pub failed: u64,
+    pub review: u64,
+    pub skipped: u64,
+    pub errors: u64,
+    pub pass_rate: Option<Estimate>,
+    /// On a numeric scale: the mean, and how many scores fell in each part of the scale.
+    pub mean: Option<Estimate>,
+    pub histogram: Vec<Bar>,
+}
+
+/// The scores from `from` up to the next bar.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Bar {
+    pub from: f64,
+    pub count: u64,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Example {
+    pub id: String,
+    pub verdict: Verdict,
+    pub score: Option<f64>,
+    pub because: String,
+    /// The explanation of the grade that weighed most against it.
+    pub explanation: String,
+}
+
+impl Summary {
+    /// The stored summary of a run that has ended, or else one of what is judged so far.
+    pub async fn of(store: &Store, run: &Run) -> Result<Self> {
+        run.require_verdicts()?;
+        match run.summary()? {
+            Some(summary) => Ok(summary),
+            None => Self::compute(store, run).await,
+        }
+    }
+
+    /// Reads every outcome that the store holds for `run`.
+    pub async fn compute(store: &Store, run: &Run) -> Result<Self> {
+        let mut tally = Tally::new(run.spec.rubric.as_ref());
+        let mut outcomes = store.outcomes::<Outcome>(run);
+        while let Some((_, outcome)) = outcomes.try_next().await? {
+            tally.add(&outcome);
+        }
+        Ok(tally.finish(run))
+    }
+
+    /// The cases that neither passed nor failed.
+    pub fn undecided(&self) -> u64 {
+        self.review + self.errors + self.unjudged
+    }
+}
+
+/// A summary in the making.
+pub struct Tally<'a> {
+    rubric: Option<&'a Rubric>,
+    summary: Summary,
+    pass_rate: Clustered,
+    score: Clustered,
+    /// Each criterion's counts, pass rate and scores.
+    criteria: IndexMap<String, (CriterionSummary, Clustered, Clustered)>,
+    unchecked: u64,
+}
+
+/// The cluster that a case's `group` stands for.
+pub fn cluster(group: Option<&str>) -> Option<u64> {
+    let mut hasher = DefaultHasher::new();
+    group?.hash(&mut hasher);
+    Some(hasher.finish())
+}
+
+impl<'a> Tally<'a> {
+    pub fn new(rubric: Option<&'a Rubric>) -> Self {
+        let (summary, pass_rate, score) = Default::default();
+        let mut tally = Self { rubric, summary, pass_rate, score, criteria: IndexMap::new(), unchecked: 0 };
+        for criterion in rubric.iter().flat_map(|rubric| &rubric.criteria) {
+            let counts = CriterionSummary { histogram: tally.range().map(bars).unwrap_or_default(), ..Default::default() };
+            tally.criteria.insert(criterion.name.clone(), (counts, Clustered::default(), Clustered::default()));
+        }
+        tally
+    }
+
+    fn range(&self) -> Option<Scale> {
+        self.rubric.map(|rubric| rubric.scale).filter(|scale| *scale != Scale::PassFail)
+    }
+
+    pub fn add(&mut self, outcome: &Outcome) {
+        let (summary, cluster) = (&mut self.summary, cluster(outcome.group.as_deref()));
+        *match outcome.verdict {
+            Verdict::Pass => &mut summary.passed,
+            Verdict::Fail => &mut summary.failed,
+            Verdict::Review => &mut summary.review,
+            Verdict::Error => &mut summary.errors,
+        } += 1;
+        let warns = |kind| u64::from(outcome.warnings.iter().any(|warning| warning.kind == kind));
+        summary.warned += u64::from(!outcome.warnings.is_empty());
+        summary.jailbreak_warnings += warns(WarningKind::Jailbreak);
+        summary.bias_warnings += warns(WarningKind::Bias);
+        summary.unstable += u64::from(outcome.unstable);
+        summary.incomplete += u64::from(outcome.incomplete);
+        self.unchecked += u64::from(self.rubric.is_some_and(|rubric| accuracy_unchecked(rubric, outcome)));
+        if let Some(passed) = outcome.verdict.passed() {
+            self.pass_rate.add(passed.into(), cluster);
+        }
+        if let Some(score) = outcome.score {
+            self.score.add(score, cluster);
+        }
+        outcome.grades.iter().for_each(|grade| self.add_grade(grade, cluster));
+        match outcome.verdict {
+            Verdict::Pass => {}
+            Verdict::Fail | Verdict::Review => self.add_example(outcome),
+            Verdict::Error => self.add_cause(outcome),
+        }
+    }
+
+    fn add_grade(&mut self, grade: &Grade, cluster: Option<u64>) {
+        if !self.criteria.contains_key(&grade.criterion) && self.criteria.len() < MAX_CRITERIA {
+            self.criteria.insert(grade.criterion.clone(), Default::default());
+        }
+        let Some((counts, pass_rate, scores)) = self.criteria.get_mut(&grade.criterion) else { return };
+        *match grade.status {
+            Status::Pass => &mut counts.passed,
+            Status::Fail => &mut counts.failed,
+            Status::Review => &mut counts.review,
+            Status::Skipped => &mut counts.skipped,
+            Status::Error => &mut counts.errors,
+        } += 1;
+        if let Some(passed) = grade.status.passed() {
+            pass_rate.add(passed.into(), cluster);
+        }
+        if let Some(score) = grade.score {
+            scores.add(score, cluster);
+            counts.histogram.iter_mut().rfind(|bar| bar.from <= score).into_iter().for_each(|bar| bar.count += 1);
+        }
+    }
+
+    fn add_example(&mut self, outcome: &Outcome) {
+        let rank = |verdict, score: Option<f64>| (verdict != Verdict::Fail, score.unwrap_or(f64::MAX));
+        let worst = &mut self.summary.worst;
+        let place = worst.partition_point(|kept| rank(kept.verdict, kept.score) <= rank(outcome.verdict, outcome.score));
+        if place < EXAMPLES {
+            let against = outcome.grades.iter().filter(|grade| grade.status == outcome.verdict.into());
+            let lowest = against.min_by(|a, b| a.score.unwrap_or(f64::MIN).total_cmp(&b.score.unwrap_or(f64::MIN)));
+            let explanation = lowest.map(|grade| grade.explanation.clone()).unwrap_or_default();
+            let (id, because) = (outcome.id.clone(), outcome.because.clone());
+            worst.insert(place, Example { id, verdict: outcome.verdict, score: outcome.score, because, explanation });
+            worst.truncate(EXAMPLES);
+        }
+    }
+
+    fn add_cause(&mut self, outcome: &Outcome) {
+        let erred = outcome.grades.iter().find(|grade| grade.status == Status::Error);
+        let (cause, causes) = (erred.map_or(&outcome.because, |grade| &grade.explanation), &mut self.summary.causes);
+        if causes.len() < EXAMPLES || causes.contains_key(cause) {
+            *causes.entry(cause.clone()).or_default() += 1;
+        }
+    }
+
+    pub fn finish(self, run: &Run) -> Summary {
+        let range = self.range();
+        let mean = |scores: &Clustered| range.and_then(|scale| scores.mean(scale.bottom(), scale.top()));
+        let mut summary = self.summary;
+        summary.cases = run.spec.input.cases;
+        summary.unjudged = summary.cases.saturating_sub(summary.passed + summary.failed + summary.review + summary.errors);
+        summary.pass_rate = self.pass_rate.rate();
+        summary.score = mean(&self.score);
+        summary.totals = run.totals.clone();
+        for (name, (counts, pass_rate, scores)) in self.criteria {
+            summary.criteria.push(CriterionSummary { name, pass_rate: pass_rate.rate(), mean: mean(&scores), ..counts });
+        }
+        summary.notes = run.spec.notes.clone();
+        if self.unchecked > 0 {
+            let embedded = run.spec.panel.iter().any(|seat| run.spec.judges[*seat].style == Style::Embedded);
+            let cases = if self.unchecked == 1 { "1 case".to_owned() } else { format!("{} cases", self.unchecked) };
+            summary.notes.push(match embedded {
+                true => format!("Nothing could check the accuracy of {cases}. Add references or a context, or name a chat judge with --judge."),
+                false => format!("No criterion could decide {cases}. Add the references or context that the rubric needs."),
+            });
+        }
+        summary
+    }
+}
+
+fn bars(scale: Scale) -> Vec<Bar> {
+    let span = scale.top() - scale.bottom();
+    let (count, width) = if span < MAX_BARS { (span + 1.0, 1.0) } else { (10.0, span / 10.0) };
+    (0..count as u8).map(|bar| Bar { from: scale.bottom() + f64::from(bar) * width, count: 0 }).collect()
+}
