@@ -54,8 +54,11 @@ impl Bench {
         for seat in &spec.judges {
             let index = bench.seat(&seat.name)?;
             if bench.judges[index].fingerprint() != seat.fingerprint {
-                return Err(Error::invalid(format!("the endpoint or settings of `{}` have changed since this run began", seat.name))
-                    .help("restore them, or start a new run"));
+                return Err(Error::invalid(format!(
+                    "the endpoint or settings of `{}` have changed since this run began",
+                    seat.name
+                ))
+                .help("restore them, or start a new run"));
             }
         }
         Ok(bench)
@@ -70,7 +73,8 @@ impl Bench {
         if let Some(seat) = self.judges.iter().position(|seated| seated.name() == judge.name()) {
             return Ok(seat);
         }
-        if let Some(allowed) = self.config.allowed_judges.as_ref().filter(|list| !assize_judges::allowed(&judge, list)) {
+        if let Some(allowed) = self.config.allowed_judges.as_ref().filter(|list| !assize_judges::allowed(&judge, list))
+        {
             return Err(Error::invalid(format!("the config does not allow the judge `{}`", judge.name()))
                 .help(format!("`allowed_judges` lists: {}", allowed.join(", "))));
         }

@@ -102,7 +102,11 @@ impl Config {
 
     /// The folder that the config's paths are relative to.
     pub fn root(&self) -> &Path {
-        self.file.as_deref().and_then(Path::parent).filter(|root| !root.as_os_str().is_empty()).unwrap_or(Path::new("."))
+        self.file
+            .as_deref()
+            .and_then(Path::parent)
+            .filter(|root| !root.as_os_str().is_empty())
+            .unwrap_or(Path::new("."))
     }
 
     pub(crate) fn store_location(&self) -> String {
@@ -130,7 +134,8 @@ pub fn read_text(path: &Path) -> Result<String> {
     let read = || {
         let mut text = String::new();
         let file = std::fs::File::open(path)?.take(MAX_FILE_BYTES + 1);
-        let mut decoded = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+        let mut decoded =
+            encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
         decoded.read_to_string(&mut text).map(|_| text)
     };
     match read() {

@@ -88,10 +88,18 @@ fn pass_rate(bar: f64, run: &Run, summary: &Summary) -> Gate {
     let (gate, judged) = (percent(bar), summary.cases - summary.unjudged);
     let decided_early = run.spec.options.stop_early == Some(bar);
     let (standing, because) = match (run.status, Standing::between(worst, best, bar)) {
-        (RunStatus::GateHeld, _) if decided_early => (Standing::Holds, format!("{judged} cases showed that the pass rate reaches {gate}")),
-        (RunStatus::GateLost, _) if decided_early => (Standing::Lost, format!("{judged} cases showed that the pass rate is below {gate}")),
-        (_, Standing::Holds) if open == 0 => (Standing::Holds, format!("the pass rate of {} reaches {gate}", percent(worst))),
-        (_, Standing::Lost) if open == 0 => (Standing::Lost, format!("the pass rate of {} is below {gate}", percent(worst))),
+        (RunStatus::GateHeld, _) if decided_early => {
+            (Standing::Holds, format!("{judged} cases showed that the pass rate reaches {gate}"))
+        }
+        (RunStatus::GateLost, _) if decided_early => {
+            (Standing::Lost, format!("{judged} cases showed that the pass rate is below {gate}"))
+        }
+        (_, Standing::Holds) if open == 0 => {
+            (Standing::Holds, format!("the pass rate of {} reaches {gate}", percent(worst)))
+        }
+        (_, Standing::Lost) if open == 0 => {
+            (Standing::Lost, format!("the pass rate of {} is below {gate}", percent(worst)))
+        }
         (_, standing) => {
             let range = format!("{} to {}", percent(worst), percent(best));
             (standing, format!("with {open} undecided, the pass rate could be {range}, against a gate of {gate}"))

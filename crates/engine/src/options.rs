@@ -58,7 +58,8 @@ impl Options {
         self.check()?;
         if self.judges.is_empty() {
             let from_environment = std::env::var("ASSIZE_JUDGE").unwrap_or_default();
-            self.judges = from_environment.split(',').map(str::trim).filter(|name| !name.is_empty()).map(Into::into).collect();
+            self.judges =
+                from_environment.split(',').map(str::trim).filter(|name| !name.is_empty()).map(Into::into).collect();
         }
         self.withhold.extend_from_slice(config.withhold.as_slice());
         match &config.redact {

@@ -136,7 +136,9 @@ impl Run {
     pub fn require_verdicts(&self) -> Result<()> {
         match self.kind {
             Kind::Judge | Kind::Suite => Ok(()),
-            other => Err(Error::invalid(format!("run {} comes from `{}`, so it has no verdicts", self.id, other.name()))),
+            other => {
+                Err(Error::invalid(format!("run {} comes from `{}`, so it has no verdicts", self.id, other.name())))
+            }
         }
     }
 }

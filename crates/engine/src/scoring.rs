@@ -56,7 +56,12 @@ impl Scorer {
     }
 
     /// The case's outcome when each sitting judge is asked once for each of `repeats`.
-    pub async fn outcome_over(&self, case: &Case, asker: &Asker, repeats: std::ops::Range<u32>) -> Result<Outcome, Halt> {
+    pub async fn outcome_over(
+        &self,
+        case: &Case,
+        asker: &Asker,
+        repeats: std::ops::Range<u32>,
+    ) -> Result<Outcome, Halt> {
         let about = |outcome| Outcome { system: case.system.clone(), group: case.group.clone(), ..outcome };
         if case.output.trim().is_empty() {
             let check = Grade::new(NOT_EMPTY, Status::Fail, "The output is empty.");
@@ -69,7 +74,9 @@ impl Scorer {
             votes.extend(repeats.clone().map(|repeat| self.vote(&shown, asker, seat, repeat, &[])));
         }
         let outcome = fold(case.id.clone(), all(votes).await?);
-        let Some(seat) = self.escalate.filter(|_| outcome.verdict.passed().is_none()) else { return Ok(about(outcome)) };
+        let Some(seat) = self.escalate.filter(|_| outcome.verdict.passed().is_none()) else {
+            return Ok(about(outcome));
+        };
 
         // Grades that a lone first judge decided stand. A split panel has decided nothing.
         let decided = |grade: &&Grade| outcome.votes.is_empty() && grade.status.passed().is_some();
@@ -87,7 +94,8 @@ impl Scorer {
             let query = Query { seat, repeat, label: &ask.label, request: &ask.request };
             questions.push(asker.ask(query, |reply| grader.read(ask, shown, reply)));
         }
-        let answers = all(questions).await?.into_iter().map(|answer| Marked { marks: answer.value, spend: answer.spend });
+        let answers =
+            all(questions).await?.into_iter().map(|answer| Marked { marks: answer.value, spend: answer.spend });
         let grades = grader.grades(sheet, answers.collect(), &judge);
         Ok(Vote { judge, repeat, ..decide(&self.rubric, grades) })
     }
@@ -144,11 +152,19 @@ impl Engine {
     }
 
     /// Tries the rubric on the stored cases, so that its faults show before anything is spent. Gives notes for the user.
-    pub async fn check_rubric(&self, run: &Run, grader: &Grader, judges: &[assize_judges::Judge]) -> Result<Vec<String>> {
+    pub async fn check_rubric(
+        &self,
+        run: &Run,
+        grader: &Grader,
+        judges: &[assize_judges::Judge],
+    ) -> Result<Vec<String>> {
         grader.check_variables(&run.spec.input.headers)?;
         let criteria = &grader.rubric().criteria;
         // The criteria whose own prompt has fitted no case yet, each with what the last case lacked.
-        let mut untried: Vec<_> = (0..criteria.len()).filter(|index| criteria[*index].prompt.is_some()).map(|index| (index, String::new())).collect();
+        let mut untried: Vec<_> = (0..criteria.len())
+            .filter(|index| criteria[*index].prompt.is_some())
+            .map(|index| (index, String::new()))
+            .collect();
         let has_gold = criteria.iter().any(|criterion| criterion.is_gold());
         let has_systems = run.spec.input.columns.iter().any(|(field, _)| field == "system");
         let mut own_family = 0;
@@ -169,11 +185,16 @@ impl Engine {
             own_family += u64::from(case.system.is_some_and(|by| judges.iter().all(|judge| judge.is_family_of(&by))));
         }
         if let Some((index, lacks)) = untried.first() {
-            return Err(Error::invalid(format!("the prompt of `{}` needs `{lacks}`, and no case has it", criteria[*index].name))
-                .help("add that column, map it with --column FIELD=HEADER, or take it out of the prompt"));
+            return Err(Error::invalid(format!(
+                "the prompt of `{}` needs `{lacks}`, and no case has it",
+                criteria[*index].name
+            ))
+            .help("add that column, map it with --column FIELD=HEADER, or take it out of the prompt"));
         }
         let blind = (0..criteria.len()).filter(|index| !grader.shows_output(*index));
-        let mut notes: Vec<_> = blind.map(|index| format!("The judge does not see the output when it grades {}.", criteria[index].name)).collect();
+        let mut notes: Vec<_> = blind
+            .map(|index| format!("The judge does not see the output when it grades {}.", criteria[index].name))
+            .collect();
         if own_family > 0 {
             notes.push(format!(
                 "{own_family} outputs were written by the judge's own model family, which judges tend to favour. \
@@ -186,6 +207,8 @@ impl Engine {
 
 /// Whether an outcome is in review because nothing could check that its answer is right.
 pub(crate) fn accuracy_unchecked(rubric: &Rubric, outcome: &Outcome) -> bool {
-    let sufficient = |grade: &Grade| rubric.criteria.iter().any(|c| c.name == grade.criterion && c.sufficient != Some(false));
-    outcome.verdict == Verdict::Review && outcome.grades.iter().all(|grade| grade.status == Status::Skipped || !sufficient(grade))
+    let sufficient =
+        |grade: &Grade| rubric.criteria.iter().any(|c| c.name == grade.criterion && c.sufficient != Some(false));
+    outcome.verdict == Verdict::Review
+        && outcome.grades.iter().all(|grade| grade.status == Status::Skipped || !sufficient(grade))
 }

@@ -63,14 +63,18 @@ impl Store {
                 let pool = AnyPoolOptions::new().max_connections(8).connect(location).await.map_err(failed)?;
                 Self { pool }.migrated(str::to_owned).await
             }
-            Some((scheme, _)) => Err(Error::invalid(format!("a store is a folder or a postgres:// URL, not {scheme}://"))),
+            Some((scheme, _)) => {
+                Err(Error::invalid(format!("a store is a folder or a postgres:// URL, not {scheme}://")))
+            }
         }
     }
 
     async fn open_folder(folder: &Path) -> Result<Self> {
         // SQLite does not wait for others while it turns its log on, so two first commands take turns.
-        let (_turn, file) = prepare_folder(folder).map_err(|error| Error::invalid(format!("cannot use this store: {error}")))?;
-        let path = percent_encoding::percent_encode(file.as_os_str().as_encoded_bytes(), percent_encoding::NON_ALPHANUMERIC);
+        let (_turn, file) =
+            prepare_folder(folder).map_err(|error| Error::invalid(format!("cannot use this store: {error}")))?;
+        let path =
+            percent_encoding::percent_encode(file.as_os_str().as_encoded_bytes(), percent_encoding::NON_ALPHANUMERIC);
         let pool = AnyPoolOptions::new()
             .max_connections(4)
             .test_before_acquire(false)

@@ -129,7 +129,8 @@ impl<'a> Tally<'a> {
         let (summary, pass_rate, score) = Default::default();
         let mut tally = Self { rubric, summary, pass_rate, score, criteria: IndexMap::new(), unchecked: 0 };
         for criterion in rubric.iter().flat_map(|rubric| &rubric.criteria) {
-            let counts = CriterionSummary { histogram: tally.range().map(bars).unwrap_or_default(), ..Default::default() };
+            let counts =
+                CriterionSummary { histogram: tally.range().map(bars).unwrap_or_default(), ..Default::default() };
             tally.criteria.insert(criterion.name.clone(), (counts, Clustered::default(), Clustered::default()));
         }
         tally
@@ -192,7 +193,8 @@ impl<'a> Tally<'a> {
     fn add_example(&mut self, outcome: &Outcome) {
         let rank = |verdict, score: Option<f64>| (verdict != Verdict::Fail, score.unwrap_or(f64::MAX));
         let worst = &mut self.summary.worst;
-        let place = worst.partition_point(|kept| rank(kept.verdict, kept.score) <= rank(outcome.verdict, outcome.score));
+        let place =
+            worst.partition_point(|kept| rank(kept.verdict, kept.score) <= rank(outcome.verdict, outcome.score));
         if place < EXAMPLES {
             let against = outcome.grades.iter().filter(|grade| grade.status == outcome.verdict.into());
             let lowest = against.min_by(|a, b| a.score.unwrap_or(f64::MIN).total_cmp(&b.score.unwrap_or(f64::MIN)));
@@ -216,12 +218,18 @@ impl<'a> Tally<'a> {
         let mean = |scores: &Clustered| range.and_then(|scale| scores.mean(scale.bottom(), scale.top()));
         let mut summary = self.summary;
         summary.cases = run.spec.input.cases;
-        summary.unjudged = summary.cases.saturating_sub(summary.passed + summary.failed + summary.review + summary.errors);
+        summary.unjudged =
+            summary.cases.saturating_sub(summary.passed + summary.failed + summary.review + summary.errors);
         summary.pass_rate = self.pass_rate.rate();
         summary.score = mean(&self.score);
         summary.totals = run.totals.clone();
         for (name, (counts, pass_rate, scores)) in self.criteria {
-            summary.criteria.push(CriterionSummary { name, pass_rate: pass_rate.rate(), mean: mean(&scores), ..counts });
+            summary.criteria.push(CriterionSummary {
+                name,
+                pass_rate: pass_rate.rate(),
+                mean: mean(&scores),
+                ..counts
+            });
         }
         summary.notes = run.spec.notes.clone();
         if self.unchecked > 0 {

@@ -5,12 +5,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use assize_core::{
-    Case, Reply, Request, Spend,
-    prompt::same_name,
-    reply::Unreadable,
-    screen::Warning,
-};
+use assize_core::{Case, Reply, Request, Spend, prompt::same_name, reply::Unreadable, screen::Warning};
 
 use super::{
     Halt, Pending, Session,
@@ -70,7 +65,11 @@ impl Asker {
     }
 
     /// Gets a reply that `read` can read. A stored one that it cannot read is passed over, so errors are not cached.
-    pub async fn ask<T>(&self, query: Query<'_>, read: impl Fn(&Reply) -> Result<T, Unreadable>) -> Result<Answer<T>, Halt> {
+    pub async fn ask<T>(
+        &self,
+        query: Query<'_>,
+        read: impl Fn(&Reply) -> Result<T, Unreadable>,
+    ) -> Result<Answer<T>, Halt> {
         let session = &*self.session;
         let key = query.request.key(self.spec().judges[query.seat].fingerprint, query.repeat);
         if let Mode::Replay { asked, .. } = &session.mode {
@@ -152,7 +151,8 @@ impl Asker {
 
     /// The judges of `panel` that grade outputs by `systems`: those of another family, or all if there is none.
     pub fn sitting(&self, panel: &[usize], systems: &[Option<&str>]) -> Vec<usize> {
-        let others: Vec<_> = panel.iter().copied().filter(|seat| !systems.iter().any(|by| self.is_own(*seat, *by))).collect();
+        let others: Vec<_> =
+            panel.iter().copied().filter(|seat| !systems.iter().any(|by| self.is_own(*seat, *by))).collect();
         if others.is_empty() { panel.to_vec() } else { others }
     }
 
@@ -167,6 +167,8 @@ impl Asker {
 }
 
 /// Awaits all of `questions`, even after one halts: a call in flight is paid for, and a dry run must see each one.
-pub async fn all<T>(questions: impl IntoIterator<Item = impl Future<Output = Result<T, Halt>>>) -> Result<Vec<T>, Halt> {
+pub async fn all<T>(
+    questions: impl IntoIterator<Item = impl Future<Output = Result<T, Halt>>>,
+) -> Result<Vec<T>, Halt> {
     futures::future::join_all(questions).await.into_iter().collect()
 }

@@ -23,7 +23,12 @@ const WINDOW_BYTES: usize = 32 << 20;
 
 /// Judges the cases in `range`, leaving out the settled ones if `resumed`.
 /// Gives whether the gate holds, if `stop_early` decided that before the end.
-pub(super) async fn drive<T: Task>(task: &Arc<T>, session: &Arc<Session>, range: Range<u64>, resumed: bool) -> Result<Option<bool>> {
+pub(super) async fn drive<T: Task>(
+    task: &Arc<T>,
+    session: &Arc<Session>,
+    range: Range<u64>,
+    resumed: bool,
+) -> Result<Option<bool>> {
     let mut flight = Flight { task, session, cases: JoinSet::new(), bytes: 0 };
     let work = async {
         let decision = match session.spec().options.stop_early.filter(|_| session.is_live()) {
@@ -45,10 +50,13 @@ async fn in_order<T: Task>(flight: &mut Flight<'_, T>, range: Range<u64>, resume
     let window = flight.task.window().unwrap_or_else(|| session.window() + SPARE_CASES);
     let mut chunks = session.store().chunks(session.run(), range.clone());
     while let Some(chunk) = chunks.try_next().await? {
-        let settled = if resumed { session.store().settled(session.run(), chunk.positions()).await? } else { HashSet::new() };
+        let settled =
+            if resumed { session.store().settled(session.run(), chunk.positions()).await? } else { HashSet::new() };
         // A chunk starts all at once where it can, so that its cache look-ups share one query.
         flight.make_room(window).await?;
-        for (position, case, bytes) in chunk.cases(|position| range.contains(&position) && !settled.contains(&position))? {
+        for (position, case, bytes) in
+            chunk.cases(|position| range.contains(&position) && !settled.contains(&position))?
+        {
             if flight.task.window().is_some() {
                 flight.make_room(window).await?;
             }
@@ -125,7 +133,8 @@ impl<T: Task> Flight<'_, T> {
 
     async fn land(&mut self) -> Result<Option<Landed>> {
         let Some(joined) = self.cases.join_next().await else { return Ok(None) };
-        let (landed, bytes) = joined.map_err(|error| Error::unavailable(format!("judging a case crashed: {error}")))??;
+        let (landed, bytes) =
+            joined.map_err(|error| Error::unavailable(format!("judging a case crashed: {error}")))??;
         self.bytes -= bytes;
         Ok(Some(landed))
     }

@@ -75,6 +75,10 @@ impl<T: Task> Plan<T> {
         let failure = futures::stream::once(walk).filter_map(|ended| ready(ended.err().map(Err)));
         let mut seen = HashSet::new();
         let distinct = move |pending: Option<Pending>| Ok(pending.filter(|pending| seen.insert(pending.key)));
-        futures::stream::select(futures::stream::poll_fn(move |context| asked.poll_recv(context)).map(distinct), failure).boxed()
+        futures::stream::select(
+            futures::stream::poll_fn(move |context| asked.poll_recv(context)).map(distinct),
+            failure,
+        )
+        .boxed()
     }
 }

@@ -28,7 +28,12 @@ pub(super) enum Entry {
     /// A reply has landed.
     Paid(Key, Stored),
     /// A stored reply was used. `cached` is false when this sitting has counted it as a call.
-    Used { key: Key, stamp: i64, model: String, cached: bool },
+    Used {
+        key: Key,
+        stamp: i64,
+        model: String,
+        cached: bool,
+    },
     /// A call ended with no reply.
     Failed,
     Judged(Line),
@@ -135,7 +140,8 @@ impl Ledger {
     async fn find(&self, finds: Vec<(Key, oneshot::Sender<Vec<Stored>>)>) -> Result<()> {
         let committed = self.store.replies(finds.iter().map(|(key, _)| *key).collect()).await?;
         for (key, answer) in finds {
-            let mut found: Vec<_> = [&committed, &self.replies].iter().filter_map(|map| map.get(&key)).flatten().cloned().collect();
+            let mut found: Vec<_> =
+                [&committed, &self.replies].iter().filter_map(|map| map.get(&key)).flatten().cloned().collect();
             found.sort_by_key(|stored| std::cmp::Reverse(stored.stamp));
             answer.send(found).unwrap_or_default();
         }

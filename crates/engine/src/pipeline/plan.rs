@@ -7,7 +7,9 @@ use assize_input::{Reading, Source};
 use tokio::sync::mpsc;
 
 use super::{Event, Session, Task, Watch, drive::drive};
-use crate::{Bench, Engine, Error, History, Kind, Result, Run, RunStatus, Spec, batch, config::read_text, store::Chunker};
+use crate::{
+    Bench, Engine, Error, History, Kind, Result, Run, RunStatus, Spec, batch, config::read_text, store::Chunker,
+};
 
 /// Chunks on their way from the reader to the store. Each may hold a megabyte.
 const CHUNKS_IN_TRANSIT: usize = 8;
@@ -29,7 +31,13 @@ pub struct Plan<T> {
 
 impl Engine {
     /// Reads `source` through into a new run. Seat every judge that the task needs first.
-    pub async fn draft(&self, kind: Kind, source: Source, reading: assize_input::Options, bench: Bench) -> Result<Draft> {
+    pub async fn draft(
+        &self,
+        kind: Kind,
+        source: Source,
+        reading: assize_input::Options,
+        bench: Bench,
+    ) -> Result<Draft> {
         let commit = tokio::task::spawn_blocking(git_commit);
         let mut run = self.store.create_run(kind, self.spec(&bench)?).await?;
         match self.ingest(&run, source, reading).await {
@@ -48,7 +56,8 @@ impl Engine {
     }
 
     fn spec(&self, bench: &Bench) -> Result<Spec> {
-        let file = |path: &std::path::PathBuf| Ok((path.display().to_string(), read_text(&self.config.root().join(path))?));
+        let file =
+            |path: &std::path::PathBuf| Ok((path.display().to_string(), read_text(&self.config.root().join(path))?));
         let screens = self.config.screens.iter().map(file).collect::<Result<Vec<_>>>()?;
         if !screens.is_empty() {
             Screens::new(&screens)?;
@@ -76,7 +85,9 @@ impl Engine {
         let mut chunker = Chunker::new(run);
         let reader = tokio::task::spawn_blocking(move || {
             let send = |chunk: Option<_>| {
-                chunk.map_or(Ok(()), |chunk| sender.blocking_send(chunk).map_err(|_| Error::unavailable("reading was stopped")))
+                chunk.map_or(Ok(()), |chunk| {
+                    sender.blocking_send(chunk).map_err(|_| Error::unavailable("reading was stopped"))
+                })
             };
             let reading = assize_input::read_cases(source, &options, &mut |case| send(chunker.push(&case)?))?;
             send(chunker.cut()?).map(|()| reading)
@@ -174,7 +185,9 @@ impl<T: Task> Plan<T> {
         };
         self.run = store.with_totals(self.run).await?;
         // A judge that was never usable, such as one with no key, is a fault in the config rather than a result.
-        if let Some(error) = stop.filter(|_| fresh && session.never_ready() && self.run.totals.calls + self.run.totals.cached == 0) {
+        if let Some(error) =
+            stop.filter(|_| fresh && session.never_ready() && self.run.totals.calls + self.run.totals.cached == 0)
+        {
             return Err(self.engine.abandon(&self.run, error).await);
         }
         self.conclude().await

@@ -64,7 +64,14 @@ impl Session {
         Self::new(store, run, Mode::Live { ledger, writer }, bench.judges, watch, began)
     }
 
-    pub(super) fn new(store: &Store, run: &Run, mode: Mode, judges: Vec<Judge>, watch: &Watch, began: i64) -> Result<Arc<Self>> {
+    pub(super) fn new(
+        store: &Store,
+        run: &Run,
+        mode: Mode,
+        judges: Vec<Judge>,
+        watch: &Watch,
+        began: i64,
+    ) -> Result<Arc<Self>> {
         let options = &run.spec.options;
         Ok(Arc::new(Self {
             store: store.clone(),
@@ -164,8 +171,11 @@ impl Session {
     }
 
     pub(crate) fn out_of_budget(&self) -> Error {
-        Error::unavailable(format!("the next call could pass the budget of ${}", self.spec.options.budget.unwrap_or_default()))
-            .help("run the same command again, with a higher budget if you like: what was judged is kept and costs nothing")
+        Error::unavailable(format!(
+            "the next call could pass the budget of ${}",
+            self.spec.options.budget.unwrap_or_default()
+        ))
+        .help("run the same command again, with a higher budget if you like: what was judged is kept and costs nothing")
     }
 
     /// Stores a reply that arrived some other way than by a call, for its case to find.
@@ -188,7 +198,8 @@ impl Session {
     pub(super) async fn reuse(&self, key: Key, stored: &Stored) -> Result<(), Halt> {
         match &self.mode {
             Mode::Live { .. } => {
-                let take_deposit = || self.deposits.try_update(Ordering::Relaxed, Ordering::Relaxed, |n| n.checked_sub(1));
+                let take_deposit =
+                    || self.deposits.try_update(Ordering::Relaxed, Ordering::Relaxed, |n| n.checked_sub(1));
                 let cached = stored.stamp < self.began || take_deposit().is_err();
                 self.send(Entry::Used { key, stamp: stored.stamp, model: stored.reply.model.clone(), cached }).await
             }

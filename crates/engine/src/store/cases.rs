@@ -73,10 +73,11 @@ impl Store {
         let sql = "SELECT start, body FROM run_chunks JOIN chunks USING (hash) \
                    WHERE run = $1 AND start <= $2 ORDER BY start DESC LIMIT 1";
         let found = self.fetch::<(i64, Vec<u8>)>(statement!(sql, run, position)).await?.pop();
-        let chunk = found.map(|(start, body)| Ok(Chunk { start: start as u64, lines: decompress(&body)? })).transpose()?;
-        chunk.filter(|chunk| chunk.positions().contains(&position)).ok_or_else(|| {
-            crate::Error::not_found(format!("case {} of the run is not in the store", position + 1))
-        })
+        let chunk =
+            found.map(|(start, body)| Ok(Chunk { start: start as u64, lines: decompress(&body)? })).transpose()?;
+        chunk
+            .filter(|chunk| chunk.positions().contains(&position))
+            .ok_or_else(|| crate::Error::not_found(format!("case {} of the run is not in the store", position + 1)))
     }
 
     /// The chunks that cover `range`, in order.

@@ -36,7 +36,13 @@ pub trait Indexed: Serialize + DeserializeOwned + Send + Sync + 'static {
 impl Indexed for Outcome {
     fn index(&self) -> Index {
         let settled = self.verdict != Verdict::Error && !self.incomplete;
-        Index { id: self.id.clone(), verdict: self.verdict.name(), score: self.score, warnings: self.warnings.len(), settled }
+        Index {
+            id: self.id.clone(),
+            verdict: self.verdict.name(),
+            score: self.score,
+            warnings: self.warnings.len(),
+            settled,
+        }
     }
 }
 
@@ -88,7 +94,16 @@ impl Store {
             body.push(b'\n');
             let Index { id, verdict, score, warnings, settled } = index;
             let warnings = warnings as u64;
-            rows.push([run.into(), position.into(), id.into(), verdict.into(), score.into(), warnings.into(), settled.into(), block.into()]);
+            rows.push([
+                run.into(),
+                position.into(),
+                id.into(),
+                verdict.into(),
+                score.into(),
+                warnings.into(),
+                settled.into(),
+                block.into(),
+            ]);
         }
         let replace = "ON CONFLICT (run, place) DO UPDATE SET verdict = excluded.verdict, score = excluded.score, \
                        warnings = excluded.warnings, settled = excluded.settled, block = excluded.block";
@@ -134,7 +149,10 @@ impl Store {
         if records.len() == index.len() { Ok(records) } else { Err(damaged("some outcomes are missing")) }
     }
 
-    fn record_stream<O: DeserializeOwned + Send + 'static>(&self, run: &Run) -> BoxStream<'_, Result<(u64, Record<O>)>> {
+    fn record_stream<O: DeserializeOwned + Send + 'static>(
+        &self,
+        run: &Run,
+    ) -> BoxStream<'_, Result<(u64, Record<O>)>> {
         let number = run.number;
         let page = move |from: u64| async move {
             let sql = "SELECT place, block FROM verdicts WHERE run = $1 AND place >= $2 ORDER BY place LIMIT $3";
@@ -152,17 +170,18 @@ impl Store {
 
     /// The judged cases with their outcomes, in input order.
     pub fn rows<O: DeserializeOwned + Send + 'static>(&self, run: &Run) -> BoxStream<'_, Result<Row<O>>> {
-        let start = (self.record_stream(run), CaseCursor::new(self, run));
-        let next = |(mut records, mut cases): (BoxStream<'_, Result<(u64, Record<O>)>>, CaseCursor)| async move {
+        let start = (self.record_stream::<O>(run), CaseCursor::new(self, run));
+        futures::stream::try_unfold(start, |(mut records, mut cases)| async move {
             let Some((position, record)) = records.try_next().await? else { return Ok(None) };
             Ok(Some((cases.join(position, record).await?, (records, cases))))
-        };
-        futures::stream::try_unfold(start, next).boxed()
+        })
+        .boxed()
     }
 
     /// The judged cases among `positions`, in that order.
     pub async fn rows_at<O: DeserializeOwned>(&self, run: &Run, positions: &[u64]) -> Result<Vec<Row<O>>> {
-        let select = statement!("SELECT place, block FROM verdicts WHERE run = $1 AND place", run.number).among(positions);
+        let select =
+            statement!("SELECT place, block FROM verdicts WHERE run = $1 AND place", run.number).among(positions);
         let (mut cases, mut rows) = (CaseCursor::new(self, run), HashMap::new());
         for (position, record) in self.records(run.number, self.fetch_each(select).await?).await? {
             rows.insert(position, cases.join(position, record).await?);

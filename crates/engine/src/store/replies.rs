@@ -21,14 +21,19 @@ impl Store {
     pub(crate) fn insert_replies(replies: impl Iterator<Item = (Key, Stored)>) -> Result<Vec<Statement>> {
         let row = |(key, Stored { stamp, reply }): (Key, Stored)| {
             let Usage { input, cached, cache_written, output, reasoning } = reply.usage;
-            let facts: Facts = (reply.finish, reply.model, [input, cached, cache_written, output, reasoning], reply.cost_usd);
+            let facts: Facts =
+                (reply.finish, reply.model, [input, cached, cache_written, output, reasoning], reply.cost_usd);
             Ok([key.into(), stamp.into(), reply.text.into_bytes().into(), to_json(&facts)?.into()])
         };
         Ok(Statement::insert("INSERT INTO replies", replies.map(row).collect::<Result<_>>()?, "ON CONFLICT DO NOTHING"))
     }
 
     pub(crate) fn insert_uses(run: i64, uses: impl Iterator<Item = (Key, i64)>) -> Vec<Statement> {
-        Statement::insert("INSERT INTO uses", uses.map(|(key, stamp)| [run.into(), key.into(), stamp.into()]).collect(), "")
+        Statement::insert(
+            "INSERT INTO uses",
+            uses.map(|(key, stamp)| [run.into(), key.into(), stamp.into()]).collect(),
+            "",
+        )
     }
 
     /// Every stored reply to each of `keys`.

@@ -45,7 +45,8 @@ impl Store {
     /// Adds a run in the state `planned`.
     pub(crate) async fn create_run(&self, kind: Kind, spec: Spec) -> Result<Run> {
         let now = stamp();
-        let abandoned = statement!("SELECT number FROM runs WHERE status = 'planned' AND touched < $1", now - ABANDONED);
+        let abandoned =
+            statement!("SELECT number FROM runs WHERE status = 'planned' AND touched < $1", now - ABANDONED);
         for (number,) in self.fetch::<(i64,)>(abandoned).await? {
             self.delete_number(number).await?;
         }
@@ -78,7 +79,8 @@ impl Store {
 
     /// Records what the process that `began` on a run has spent so far, and that it is alive.
     pub(crate) fn report_sitting(run: i64, began: i64, totals: &Totals) -> Result<[Statement; 2]> {
-        let upsert = "INSERT INTO sittings VALUES ($1, $2, $3) ON CONFLICT (run, began) DO UPDATE SET totals = excluded.totals";
+        let upsert =
+            "INSERT INTO sittings VALUES ($1, $2, $3) ON CONFLICT (run, began) DO UPDATE SET totals = excluded.totals";
         Ok([
             statement!(upsert, run, began, to_json(totals)?),
             statement!("UPDATE runs SET touched = $2 WHERE number = $1", run, stamp()),
@@ -89,11 +91,14 @@ impl Store {
     pub async fn run(&self, id: &str) -> Result<Run> {
         if id == "latest" {
             let newest = self.runs(&RunFilter::default(), 1).await?.pop();
-            return newest.ok_or_else(|| Error::not_found("this store holds no runs").help("start with `assize judge FILE`"));
+            return newest
+                .ok_or_else(|| Error::not_found("this store holds no runs").help("start with `assize judge FILE`"));
         }
         match self.fetch(statement!(format!("{COLUMNS} WHERE id = $1"), id)).await?.pop() {
             Some(columns) => self.with_totals(decode(columns)?).await,
-            None => Err(Error::not_found(format!("there is no run `{id}` in this store")).help("`assize runs` lists them")),
+            None => {
+                Err(Error::not_found(format!("there is no run `{id}` in this store")).help("`assize runs` lists them"))
+            }
         }
     }
 

@@ -120,7 +120,10 @@ impl Store {
     }
 
     /// The rows of all `statements`, as [`Statement::among`] makes them.
-    pub(super) async fn fetch_each<T: for<'r> FromRow<'r, AnyRow>>(&self, statements: Vec<Statement>) -> Result<Vec<T>> {
+    pub(super) async fn fetch_each<T: for<'r> FromRow<'r, AnyRow>>(
+        &self,
+        statements: Vec<Statement>,
+    ) -> Result<Vec<T>> {
         let mut rows = Vec::new();
         for statement in statements {
             rows.extend(self.fetch(statement).await?);
