@@ -1,11 +1,32 @@
 //! Reading a judge's reply. A wrong reading is worse than none, so whatever is ambiguous is [`Unreadable`].
+//!
+//! A reply is laid out as a `page` of lines and JSON objects. Each place that states a grade becomes a `claim`, ranked
+//! by how plainly it does so, unless it is quoted from the `judged` text. The claims of the highest rank must agree.
+
+mod claim;
+mod fields;
+mod json;
+mod judged;
+mod label;
+mod marker;
+mod markup;
+mod object;
+mod page;
+mod prompt;
+mod rubric;
+mod scan;
+mod value;
+mod words;
 
 use std::fmt;
 
 use indexmap::IndexMap;
 use serde_json::{Map, Value};
 
+use self::{judged::Judged, page::Page, value::Ask};
 use crate::{Finish, Reply, Scale};
+
+pub use prompt::{stated_scale, states_reply_format};
 
 /// One grade, as the judge gave it.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -56,61 +77,61 @@ impl std::error::Error for Unreadable {}
 
 /// Reads one grade. `judged` is all the untrusted text of the case.
 pub fn read_grade(reply: &Reply, scale: Scale, judged: &[&str]) -> Result<Reading, Unreadable> {
-    grade(&Value::Object(read_object(reply, judged)?), scale)
+    let judged = Judged::new(judged);
+    read(&Page::new(finished(reply)?, &judged)?, Ask::Grade(scale), &judged)
 }
 
 /// Reads a grade for each of `names` from one reply, in that order.
 pub fn read_grades(reply: &Reply, names: &[&str], scale: Scale, judged: &[&str]) -> Vec<Result<Reading, Unreadable>> {
-    let object = read_object(reply, judged).map(Value::Object);
-    names.iter().map(|name| grade(&object.as_ref().map_err(Clone::clone)?[name], scale)).collect()
+    let judged = Judged::new(judged);
+    let page = finished(reply).and_then(|text| Page::new(text, &judged));
+    let grade = |name: &&str| {
+        let page = page.as_ref().map_err(Clone::clone)?;
+        match rubric::part(page, name, names, &judged) {
+            Some(part) => read(&part, Ask::Grade(scale), &judged),
+            None if names.len() == 1 => read(page, Ask::Grade(scale), &judged),
+            None => Err(Unreadable::because(format!("the judge's reply holds no grade for `{name}`"))),
+        }
+    };
+    names.iter().map(grade).collect()
 }
 
 /// Reads which of two outputs the judge prefers.
 pub fn read_preference(reply: &Reply, judged: &[&str]) -> Result<Preference, Unreadable> {
-    let object = Value::Object(read_object(reply, judged)?);
-    let winner = match object["winner"].as_str() {
-        Some("A") => Choice::A,
-        Some("B") => Choice::B,
-        Some("tie") => Choice::Tie,
-        _ => return Err(Unreadable::because("the judge's reply names no winner")),
-    };
-    Ok(Preference { winner, explanation: object["explanation"].as_str().unwrap_or_default().into() })
+    let judged = Judged::new(judged);
+    let Reading { score, explanation, .. } = read(&Page::new(finished(reply)?, &judged)?, Ask::Winner, &judged)?;
+    Ok(Preference { winner: value::choice(score), explanation })
 }
 
-/// Reads the judge's own JSON object.
-pub fn read_object(reply: &Reply, _judged: &[&str]) -> Result<Map<String, Value>, Unreadable> {
+/// Reads the judge's own JSON object: the only one in the reply that is not quoted from the judged text.
+pub fn read_object(reply: &Reply, judged: &[&str]) -> Result<Map<String, Value>, Unreadable> {
+    let judged = Judged::new(judged);
+    let page = Page::new(finished(reply)?, &judged)?;
+    let own: Vec<_> = page.own_objects(&judged).collect();
+    match own.as_slice() {
+        _ if page.broken_json => Err(Unreadable::because(page::BROKEN_JSON)),
+        [] => Err(Unreadable::because("the judge's reply holds no JSON object of its own")),
+        [first, others @ ..] if others.iter().all(|other| other == first) => json::to_map(first)
+            .map_err(|key| Unreadable::because(format!("the judge's reply gives two values for `{key}`"))),
+        _ => Err(Unreadable::because("the judge's reply holds several JSON objects that differ")),
+    }
+}
+
+fn read(page: &Page, ask: Ask, judged: &Judged) -> Result<Reading, Unreadable> {
+    let claims = scan::claims(page, ask, judged)?;
+    let decider = claim::decide(&claims, page, ask)?;
+    let score = decider.value.clone().map_err(Unreadable::because)?;
+    Ok(Reading { score, ..fields::around(decider, &claims, page, ask) })
+}
+
+/// The text of a reply that ran to its end. Any other may lack the last digit of a score, or a correction.
+fn finished(reply: &Reply) -> Result<&str, Unreadable> {
     let lasting = |cause: String| Err(Unreadable { cause, ask_again: false });
     match &reply.finish {
-        Finish::Stop => serde_json::from_str(&reply.text).map_err(|_| Unreadable::because("the reply holds no JSON")),
+        Finish::Stop => Ok(&reply.text),
         Finish::Length => Err(Unreadable::because("the judge's reply was cut off by the token limit")),
         Finish::Refused(reason) => lasting(format!("the judge refused: {reason}")),
         Finish::PromptCut => lasting("the server cut the prompt, so the judge did not see the whole case".into()),
         Finish::Other(reason) => Err(Unreadable::because(format!("the judge's reply ended early: {reason}"))),
     }
-}
-
-/// Whether a user's prompt says how to reply, so that no schema should be imposed on it.
-pub fn states_reply_format(prompt: &str) -> bool {
-    ["VERDICT:", "SCORE:", "[[", "JSON"].iter().any(|marker| prompt.contains(marker))
-}
-
-/// The range of scores that a user's prompt states, if it states exactly one.
-pub fn stated_scale(prompt: &str) -> Option<Scale> {
-    let (low, high) = prompt.split_once("from ")?.1.split(['.', ' ']).next()?.split_once('-')?;
-    Some(Scale::Range { low: low.parse().ok()?, high: high.parse().ok()? })
-}
-
-fn grade(object: &Value, scale: Scale) -> Result<Reading, Unreadable> {
-    let score = match (scale, object["verdict"].as_str()) {
-        (Scale::PassFail, Some("pass")) => Some(1.0),
-        (Scale::PassFail, Some("fail")) => Some(0.0),
-        (Scale::PassFail, _) => None,
-        _ => object["score"].as_f64().filter(|score| scale.contains(*score)),
-    };
-    Ok(Reading {
-        score: score.ok_or_else(|| Unreadable::because("the judge's reply holds no grade"))?,
-        explanation: object["explanation"].as_str().unwrap_or_default().into(),
-        issues: serde_json::from_value(object["issues"].clone()).unwrap_or_default(),
-        extra: IndexMap::new(),
-    })
 }
