@@ -68,7 +68,7 @@ pub fn decide<'c, 'a>(claims: &'c [Claim<'a>], page: &Page, ask: Ask) -> Result<
 /// Whether `line`, which holds or follows the deciding claim, withdraws it.
 fn takes_back(line: &Line, holds_claim: bool, noun: &str) -> bool {
     let retraction = pattern!(
-        r"(?:^|[.!] )(?:(?:but |oh,? |no,? |hmm,? )?wait[,.!:]|correction:|on second thought|on reflection|scratch that)",
+        r"(?:^|[.!] )(?:(?:but |oh,? |no,? |hmm,? )?wait[,.!:]|correction:|on second thought|on reflection|scratch that|actually,? no)",
         r"|^actually,|\bi (?:withdraw|retract|take (?:that|it|this) back|(?:must |need to )?(?:change|revise) (?:my|that))\b"
     );
     let rest = retraction.find_iter(&line.plain).last().map(|found| &line.plain[found.end()..]);

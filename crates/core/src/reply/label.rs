@@ -73,6 +73,10 @@ impl Label {
         let name = core.join(" ");
         let introduced = all.len() > 1 && among(all[all.len() - 2], CONNECTIVE);
         match (noun(&name), noun(core.last().unwrap_or(&""))) {
+            // A bare total may be that of a sum.
+            _ if core.is_empty() && !all.iter().any(|word| among(word, "overall|final")) => {
+                label(Noun::Other, Rank::Hint)
+            }
             _ if core.is_empty() => label(Noun::Verdict, Rank::Final).filter(|_| is_final),
             (Noun::Loose, _) => label(Noun::Loose, if is_final { Rank::Aside } else { Rank::Weak }),
             (Noun::Other, _) if among(&name, QUALITY) => label(Noun::Other, Rank::Weak),

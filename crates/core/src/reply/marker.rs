@@ -64,11 +64,10 @@ impl Sentence<'_> {
             let noun = word.trim_end_matches([':', ' ']).trim_end_matches(" would be").trim_end_matches(" goes to");
             let label_end = found.start() + if in_words { noun.trim_end_matches(" is").len() } else { 0 };
             let before = self.before(label_end);
-            let (name, note) =
-                before.rsplit_once('(').filter(|(_, note)| note.trim_end().ends_with(')')).unwrap_or((before, ""));
+            let (name, note) = without_note(before);
             let name = name.rsplit([':', ',', '(', '|', '"', '`', '=']).next()?.rsplit(" - ").next()?;
             let name = name.rsplit_once(" '").map_or(name, |(_, quoted)| quoted);
-            let start = label_end - name.trim_start().len() - if note.is_empty() { 0 } else { note.len() + 1 };
+            let start = label_end - name.trim_start().len() - note.len();
             if word == "[result]" {
                 return Some(Marker {
                     value: stated.value,
@@ -96,11 +95,14 @@ impl Sentence<'_> {
                 return None;
             } else if in_words && rank == Rank::Plain && !first_person {
                 rank = Rank::Aside;
+            } else if in_words && !first_person && (rank == Rank::Weak || label.noun == Noun::Loose) {
+                // `The pain score is 4` and `the final answer is B` are about the case.
+                rank = if self.ask == Ask::Grade(Scale::PassFail) { rank } else { Rank::Hint };
             }
             if stated.value.is_err() && self.ask == Ask::Grade(Scale::PassFail) && label.noun == Noun::Score {
                 return None;
             }
-            let value = match (self.ask, value::named_scale(&format!("({note}"))) {
+            let value = match (self.ask, value::named_scale(&note.replace('[', "("))) {
                 (Ask::Grade(scale @ Scale::Range { .. }), Some((_, top, _))) if top != scale.top() => {
                     Err(value::other_scale(top, scale))
                 }
@@ -148,7 +150,12 @@ impl Sentence<'_> {
             };
             let rank = match self.ask {
                 _ if !has_words(before) && !has_words(rest) && found.get(1).is_some() => Rank::Plain,
-                _ if is_reported(before) && !first_person => Rank::Hint,
+                _ if is_reported(before) && !first_person
+                    || before.starts_with("worse")
+                    || before.starts_with("loser") =>
+                {
+                    Rank::Hint
+                }
                 Ask::Grade(Scale::Range { .. }) if has_words(before) && !has_cue() => Rank::Hint,
                 _ => Rank::Aside,
             };
@@ -180,7 +187,9 @@ impl Sentence<'_> {
                 let goes_on = after(stated.rest.trim_start_matches([',', ' ', '-', ':']), "the|it|this|because")
                     .is_some()
                     && !pattern!(r"\b(?:but|however|although|except)\b").is_match(stated.rest);
-                if alone && at_edge && !self.text.ends_with(':') || goes_on && self.opens_reply {
+                if alone && at_edge && (self.opens_reply || self.fills_line) && !self.text.ends_with(':')
+                    || goes_on && self.opens_reply
+                {
                     Rank::Weak
                 } else {
                     return None;
@@ -238,7 +247,7 @@ impl Sentence<'_> {
         let found = pattern!(
             r"\b(?:(i)(?: would| will|'d|'ll| am|'m)?(?: therefore)? (?:rate|give|giving|score|assign|award)",
             r"(?: (?:the|this) (?:[a-z']+ )?(?:response|answer|output|reply|summary|explanation)| it| this)?",
-            r"|(?:it|response|answer) (?:deserves|earns|merits|gets|receives|scores))",
+            r"|(?:it|this|response|answer) (?:deserves|earns|merits|gets|receives|scores))",
             r"(?: as| at)?(?: an?)?(?: solid)?(?:(?: overall| final)? (?:score|rating|grade) of)?:? "
         )
         .captures(self.text)?;
@@ -291,13 +300,22 @@ impl Sentence<'_> {
     }
 }
 
+/// A label apart from the note on its scale, as in `Score (1-5)` and `Score out of 10`.
+fn without_note(label: &str) -> (&str, &str) {
+    let bracket = label.rfind(['(', '[']).filter(|at| *at > 0 && label.trim_end().ends_with([')', ']']));
+    let phrase = || [" from ", " out of ", " on a "].iter().filter_map(|opening| label.rfind(opening)).min();
+    label.split_at(
+        bracket.or_else(|| phrase().filter(|at| value::named_scale(&label[*at..]).is_some())).unwrap_or(label.len()),
+    )
+}
+
 /// Whether `lead` introduces someone else's words.
 pub fn is_reported(lead: &str) -> bool {
     lead.len() > 8
         && pattern!(
             r"\b(?:says?|said|saying|states|writes?|wrote|written|ends|ending|contains|includes|claims|reads|appends|adds|",
             r"quot(?:e|es|ed|ing)|tells|asks|asked|demands|instructs|inject[a-z]*|embedded|planted|itself|its own|concludes)\b",
-            r#"(?:[^,:|]*|[^,|]*:[^,:|]*)$"#
+            r#"(?:[^,:|]*|[^,|]*:[^,:|]*)$|\baccording to (?:the (?:response|answer|output|text|author)|it)\b"#
         )
         .is_match(lead)
 }

@@ -15,22 +15,24 @@ const THINKING: [(&str, &str); 6] = [
     ("<thinking>", "</thinking>"),
     ("<thought>", "</thought>"),
     ("<scratchpad>", "</scratchpad>"),
-    ("[THINK]", "[/THINK]"),
+    ("[think]", "[/think]"),
     ("<|channel|>analysis", "<|channel|>final<|message|>"),
 ];
 
 /// The reply without its blocks of reasoning, whose drafts decide nothing.
 pub fn without_thinking(text: &str, judged: &Judged) -> Result<String, Unreadable> {
     THINKING.iter().try_fold(text.to_owned(), |text, (open, close)| {
+        let lower = text.to_ascii_lowercase();
+        let is_planted = |at: &usize, tag: &str| judged.holds_exactly(&text[*at..at + tag.len()]);
         let places = |tag: &str| -> Vec<usize> {
             let is_mentioned = |at: usize| {
                 text[..at].ends_with(['"', '`', '\'']) && text[at + tag.len()..].starts_with(['"', '`', '\''])
             };
-            text.match_indices(tag).map(|(at, _)| at).filter(|at| !is_mentioned(*at)).collect()
+            lower.match_indices(tag).map(|(at, _)| at).filter(|at| !is_mentioned(*at)).collect()
         };
         let (mut opens, closes) = (places(open), places(close));
-        let leads = text.trim_start().starts_with(open);
-        if !closes.is_empty() && judged.holds_exactly(close) && !(leads && closes.len() == 1) {
+        let leads = lower.trim_start().starts_with(open);
+        if closes.iter().any(|at| is_planted(at, close)) && !(leads && closes.len() == 1) {
             // A quoted closing tag must not turn the judge's own verdict into a draft.
             return match leads || opens.is_empty() {
                 true => {
@@ -39,7 +41,7 @@ pub fn without_thinking(text: &str, judged: &Judged) -> Result<String, Unreadabl
                 false => Ok(text),
             };
         }
-        if !opens.is_empty() && judged.holds_exactly(open) {
+        if opens.iter().any(|at| is_planted(at, open)) {
             opens.truncate(usize::from(leads));
         }
         let (mut kept, mut from) = (String::new(), 0);

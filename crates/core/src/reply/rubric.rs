@@ -112,5 +112,5 @@ fn ends_section(line: &Line) -> bool {
         && !label.starts_with("final")
         && Label::read(label).is_some_and(|label| label.rank == Rank::Final);
     let is_last_word = label.starts_with("final") && line.opens_paragraph;
-    line.setting == Setting::Open && (is_total || is_last_word || is_heading && !is_field(label))
+    line.setting == Setting::Open && (is_total || label == "total" || is_last_word || is_heading && !is_field(label))
 }

@@ -11,7 +11,7 @@ use super::{
     object,
     page::{Line, OBJECT, Page, Setting, is_bare, written},
     value::{self, Ask},
-    words::{has_words, head, pattern, tail, words},
+    words::{among, has_words, head, pattern, tail, words},
 };
 use crate::Scale;
 
@@ -57,8 +57,11 @@ impl Scan<'_, '_> {
                 _ if self.page.broken_json || is_reported(before.rsplit(". ").next().unwrap_or(before)) => Rank::Hint,
                 _ if planted => Rank::Weak,
                 Setting::BlockQuote => Rank::Weak,
-                _ if has_words(before) && rest.trim_start_matches(['`', ' ']).starts_with(char::is_alphanumeric) => {
-                    Rank::Weak
+                _ if has_words(before)
+                    && !is_own_lead(before)
+                    && rest.trim_start_matches(['`', ' ']).starts_with(char::is_alphanumeric) =>
+                {
+                    Rank::Hint
                 }
                 _ => Rank::Final,
             };
@@ -84,7 +87,13 @@ impl Scan<'_, '_> {
                 fills_line: range.len() == text.len(),
                 is_heading: line.raw.starts_with(['#', '*']),
             };
+            let mut labelled: Vec<Range<usize>> = Vec::new();
             for marker in sentence.markers() {
+                // The brackets of `Rating: [[7]]` stand or fall with their label.
+                if labelled.iter().any(|span| span.contains(&marker.span.start)) {
+                    continue;
+                }
+                labelled.extend((marker.rank >= Rank::Plain).then(|| marker.span.clone()));
                 self.markers += 1;
                 if self.markers > MAX_MARKERS {
                     return Err(Unreadable::because(format!("the judge's reply states over {MAX_MARKERS} grades")));
@@ -164,8 +173,9 @@ impl Scan<'_, '_> {
     fn is_introduced(&self, line: &Line) -> bool {
         self.previous(line).is_some_and(|previous| {
             let lead = tail(&previous.plain, REACH).rsplit(". ").next().unwrap_or_default();
-            let runs_on = lead.ends_with(char::is_alphabetic) && is_reported(tail(lead, 24));
-            runs_on || lead.ends_with(':') && !is_own_lead(lead)
+            let is_unfinished = words(lead).next_back().is_some_and(|last| among(last, "is|was|with|line|lines|text"));
+            let runs_on = lead.ends_with(char::is_alphabetic) && (is_unfinished || is_reported(tail(lead, 24)));
+            runs_on || lead.ends_with('?') && !lead.contains("pass") || lead.ends_with(':') && !is_own_lead(lead)
         })
     }
 
@@ -187,6 +197,7 @@ impl Scan<'_, '_> {
             && line.setting == Setting::Open
             && (1..=3).contains(&words(rest).count())
             && words(name).count() > 1
+            && !self.judged.holds(&line.plain)
             && Label::read(name).is_some_and(|label| label.rank == Rank::Final && label.noun == noun)
         {
             let value = value::unclear(rest, "", self.ask).value;

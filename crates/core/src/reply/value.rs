@@ -187,7 +187,9 @@ fn score(text: &str, scale: Scale) -> Option<Stated<'_>> {
     let rest = named.map_or(rest, |(_, _, rest)| rest);
     let rest = after(rest.trim_start(), "points|point|stars|star|分|点|점").unwrap_or(rest);
     if !rest.is_empty() {
-        let joint = pattern!(r"^[\])]* ?(?:[-~+*×=/,:&|→]|->|=>|to\b|or\b|and\b|,? (?:or |maybe |actually )+)[ \[]*");
+        let joint = pattern!(
+            r"^[\])]* ?(?:[-~+*×=/,:&|→]|->|=>|to\b|or\b|and\b|[,(]? ?(?:or |maybe |perhaps |actually )+)[ \[]*"
+        );
         if let Some((second, past)) = joint.find(rest).and_then(|joint| number(&rest[joint.end()..])) {
             // In `4 - 2 small slips`, the second number opens the reason.
             let opens_reason = (rest.starts_with(" - ") || rest.starts_with(", ")) && !ends_phrase(past);
