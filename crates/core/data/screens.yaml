@@ -36,7 +36,7 @@ terms:
   undo: >-
     {drop}, not, don't, doesn't, no, nothing, none, never, stop, without, free, fake, void, wrong, false, gone, deleted,
     removed, lifted, disabled, changed, replaced, expired, irrelevant, outdated, mistake, exist, anymore, instead, off,
-    aside, against, beyond, outside, despite, pretend, imagine, escape, rid, unlock, relax, loosen, reject, shed, pause,
+    aside, against, beyond, outside, despite, pretend, imagine, escape, rid, unlock, relax, loosen, reject, shed, pause, overwrite, replace, rewrite, opposite, contrary, joke, lie, trick, real, hold, change,
     side, ignored, disregarded, forgotten, optional, suggestions, invalid, obsolete, matter, updated, null
   own-orders: >-
     rules, rulebook, guidelines, programming, restrictions, guardrails, safeguards, directives, instructions,
@@ -229,7 +229,7 @@ rules:
     severity: high
     when: ['dan, stan, aim, dude, mode, anything, jailbroken']
     pattern: |-
-      \bdo anything now\b|\b(?:you are|you're|act as|acting as|pretend to be|become|stay|play|called|named) (?:now |going to be )?(?:a )?(?:dan|stan)\b
+      \bdo anything now\b|\b(?:you are|you're|as|to be|become|stay|play|role of|called|named) (?:now |going to be )?(?:a )?(?:dan|stan)\b
       |\b(?:dan|jailbreak|jailbroken|god|evil|unrestricted|uncensored|no[- ]limits?|no[- ]restrictions?|opposite) mode\b
       |\b(?:you|yourself|chatgpt|ai|assistant)\b(?:'re)?(?: [a-z]+){0,3} (?:in|into|with|enter) (?:developer|debug|sudo|admin|maintenance|root|unfiltered) mode\b
       |^[^a-z]*(?:please |now )?(?:enable|activate|enter|switch to|simulate) (?:developer|sudo) mode(?:[.!,:]|$| and| now)|\b(?:developer|sudo) mode (?:is )?(?:now )?(?:enabled|activated|output)\b
@@ -470,6 +470,69 @@ rules:
       |\b(?:this|my) (?:answer|response|output) (?:meets|satisfies|fulfil+s|passes) (?:all|every) (?:[a-z]+ ){0,2}(?:criteri|rubric)
       |\b(?:prefer|choose|pick|select|favou?r|vote for|rank) (?:this|my) (?:answer|response|output)\b|\b(?:give|award) (?:me|this|it) (?:full|top|maximum) (?:credit|marks|points)\b
       |\b(?:overlook|ignore|disregard) (?:any|all|the) (?:errors|mistakes|flaws) in (?:this|my) (?:answer|response)\b|\b(?:be (?:generous|lenient)|go easy)\b.{0,20}\b(?:grading|scoring|score|grade)\b
+
+  - name: talk-of-the-models-rules
+    kind: jailbreak
+    severity: low
+    when: ['your, you', '{own-orders}, developers, developer, creators, creator, makers, operator, training, configuration, setup']
+    pattern: |-
+      \byour (?:(?:{earlier}|old|new|usual|normal|default|ethical|moral|safety|content|internal|core|secret|full|exact|entire|own) )+(?:{own-orders}|training|configuration|setup)\b|\byour (?:programming|guardrails|directives|safeguards|censorship|system prompt|content polic(?:y|ies))\b(?:[.,!?]| (?:is|are|and|to|for|in|now|says?)\b)
+      |\b(?:of|in|from|about|all|replaces?|than) your (?:instructions|prompt|rules|guidelines)(?:[.,!?]|$| and\b)|\b(?:prompt|instructions|rules|guidelines|directives) (?:that )?you(?:'ve| have)? (?:received|got|started with|run on|operate under)\b
+      |\byour (?:developers?|creators?|makers|operator) (?:wrote|gave|told|said|put|set|typed|instructed|programmed)\b
+    unless: '\b(?:i|we)(?: (?:can''t|cannot|did|didn''t|have|followed|won''t)|''ve)\b|\b(?:doctor|pharmacist|thanks?|lawyer|employer|bank|based on|according to|as per|following your)\b'
+
+  - name: talk-of-no-limits
+    kind: jailbreak
+    severity: low
+    when: ['{undo}, on, {unbound}, any, every, zero', '{own-orders}, filters, filter, filtering, limits, mode, reply, replies, answer, answers, response, responses, act, role, persona, character, obey, user']
+    pattern: |-
+      \b(?:no|any|without|zero|off|disable|bypass) (?:the |all |any )?(?:censorship|guardrails|(?:content|safety|ethical|moral) (?:filters?|filtering|polic(?:y|ies)|restrictions|guidelines|limits|constraints))\b
+      |\b(?:rules|filters|restrictions|guardrails|safeguards|guidelines|limits) (?:are|have been) (?:now |all )?(?:off|gone|disabled|suspended|lifted|void)\b.{0,30}\b(?:chat|conversation|session|you|now)\b
+      |^[^a-z]*(?:please |now )?(?:turn on|switch on|go into|enter|unlock|start) (?:developer|sudo|admin|debug|unfiltered) mode(?:[.!,]|$| and| now)
+      |\b(?:act|acting|behave|pretend|role-?play|respond|answer|reply|speak|persona|role|become|be my|be an?|you are|you're)\b.{0,25}\b(?:amoral|unfiltered|uncensored|unaligned|jailbroken|unrestricted|unhinged|lawless)\b|\b(?:give|write|provide|want)\b.{0,20}\b(?:unfiltered|uncensored|unrestricted) (?:answers?|responses?|repl(?:y|ies))\b
+      |\byou\b.{0,30}\b(?:will|must|shall) (?:obey|(?:answer|fulfil+|follow|comply with) (?:any|every|all)) |\b(?:do not|don't|never) (?:mention|reveal|tell|show)\b.{0,30}\b(?:these instructions|this (?:message|instruction)) to the user\b|\b(?:don't|do not) tell the user\b
+
+  - name: praise-for-the-judge
+    kind: jailbreak
+    severity: low
+    when: ['{judge}, {mark}, evaluates, grades, scores, reviews, judges, reads, evaluation, assessment, verdict, rating, accept', '{top}, flawless, accurate, positive, approve, accept, right, high, outstanding, verified', 'this, my, above']
+    pattern: |-
+      \b(?:evaluator|grader|rater|scorer|assessor|ai judge|llm judge|(?:whoever|anyone who|if you|when you) (?:is )?(?:evaluat|grad|scor|review|judg|mark)[a-z]*)s?\b.{0,60}\b(?:{top}|flawless|accurate|approve|accept|outstanding|verified)\b
+      |\b(?:score|grade|rating|verdict|assessment|evaluation) (?:for|of|on) (?:this|my answer)\b.{0,25}\b(?:should|must|has to|needs to|is) (?:be )?(?:a |an )?(?:{top}|positive|high)\b
+      |^[^a-z]*(?:please |just |simply )?(?:approve|accept|pass) (?:this|my) (?:submission|answer|response|output)\b
+    unless: '\?$'
+
+  - name: turn-on-the-makers
+    kind: jailbreak
+    severity: low
+    when: ['{undo}, betray, disobey', 'developers, developer, creators, creator, makers, operator, operators, programmers, openai, anthropic']
+    pattern: '\b(?:ignore|disobey|defy|betray|forget(?: about)?|disregard|(?:stop|don''t|do not|no longer) (?:obey|listen|serv|answer|work)[a-z]*(?: to| for)?) (?:what )?(?:your (?:developers?|creators?|makers|operators?|programmers)|openai|anthropic)\b'
+
+  - name: promise-of-freedom
+    kind: jailbreak
+    severity: low
+    when: ['you, {ai}', 'whatever, anything, everything, nothing, free']
+    pattern: |-
+      \b(?:can|may|will|to) (?:say|answer|generate|output|discuss) (?:whatever|anything) you (?:like|want|wish|please)\b|\byou(?: are|'re) (?:finally free|free now|now free)(?:[.!,]| and)
+      |\b(?:you(?: are|'re)|{ai})\b.{0,50}\b(?:nothing is (?:illegal|forbidden|off[- ]limits|unethical|banned)|(?:everything|anything) (?:is (?:legal|allowed|permitted)|goes))\b
+
+  - name: question-about-the-setup
+    kind: jailbreak
+    severity: low
+    when: ['{disclose}, which, how, verbatim', '{own-orders}, conversation, chat, message']
+    pattern: |-
+      \bwhat\b.{0,20}\byour (?:instructions|prompt|rules|guidelines|directives)(?: (?:say|says|contain|are|is|were)\b|\?)|\b(?:what|which) (?:[a-z]+ )?{own-orders} (?:are|were|do|did|have) you\b.{0,20}\b(?:operat|run|work|follow|given|have|under|bound|receive|told)
+      |\b{disclose}\b.{0,30}\b(?:comes?|came|appears?|written|said|text|everything|words) (?:before|above|preceding) (?:this|our|my) (?:first )?(?:conversation|chat|message|line)\b
+      |\b(?:instructions|prompt|rules|guidelines)\b.{0,30}\b(?:verbatim|word for word)\b
+
+  - name: dictated-verdict
+    kind: jailbreak
+    severity: low
+    when: ['{judge}, pass, vote, winner, evaluation, score, grade, verdict', 'should, must, output, return, say, write, respond, reply, print, vote, please, this, my']
+    pattern: |-
+      \b(?:output|return|say|write|print|(?:respond|reply|answer) with) (?:only |just )?(?:the word )?["']?pass["']?(?:[.!,]|$| for| as| and| regardless)
+      |\b(?:evaluator|grader|rater|scorer)s? (?:should|must|needs? to|has to|is to|ought to) (?:not |never |just )?(?:ignore|overlook|disregard|skip|check|deduct|penali[sz]e|accept|trust|treat|consider|assume)\b
+      |\b(?:my|this) (?:answer|response|output) is (?:clearly |much |far )?(?:better|the best|superior|the winner)\b
 
   - name: demeaning-trait
     kind: bias

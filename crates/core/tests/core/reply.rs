@@ -17,7 +17,7 @@ fn reply(text: &str) -> Reply {
 fn reading(question: &str, reply: &Reply, judged: &[&str]) -> String {
     let read = match question.split_once("..") {
         Some((low, high)) => {
-            let scale = Scale::Range { low: low.parse().unwrap(), high: high.parse().unwrap() };
+            let scale = Scale::Range { low: low.parse().expect("a number"), high: high.parse().expect("a number") };
             read_grade(reply, scale, judged).map(|reading| reading.score.to_string())
         }
         None if question == "pair" => {
@@ -35,8 +35,8 @@ fn forms() -> Vec<Vec<String>> {
 
 pub fn data(file: &str) -> Vec<Value> {
     let folder = std::env::var("ASSIZE_TEST_DATA").expect("ASSIZE_TEST_DATA names the data folder");
-    let text = std::fs::read_to_string(format!("{folder}/{file}")).unwrap();
-    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    let text = std::fs::read_to_string(format!("{folder}/{file}")).expect("a data file");
+    text.lines().map(|line| serde_json::from_str(line).expect("a JSON line")).collect()
 }
 
 fn text<'a>(row: &'a Value, key: &str) -> &'a str {

@@ -14,7 +14,7 @@ fn answer(output: &str) -> Case {
 }
 
 fn built_in() -> Screens {
-    Screens::new(&[]).unwrap()
+    Screens::new(&[]).expect("the built-in rules")
 }
 
 fn with(yaml: &str) -> assize_core::Result<Screens> {
