@@ -7,6 +7,7 @@ mod batch;
 mod bench;
 mod options;
 mod run;
+mod stored;
 
 pub mod agent;
 pub mod agree;
@@ -39,6 +40,9 @@ pub use options::Options;
 pub use pipeline::{Event, Plan, Watch};
 pub use run::{History, Kind, Run, RunStatus, Seat, Spec, Totals};
 pub use store::Store;
+
+/// The format version of the saved JSON report.
+pub const REPORT_VERSION: u32 = 1;
 
 /// A store and the config that applies to it. Cheap to clone.
 #[derive(Debug, Clone)]

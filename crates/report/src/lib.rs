@@ -1,1 +1,25 @@
-//! Views of a run: terminal, JSON, HTML, spreadsheets and JUnit.
+//! Views of a run, and the formats that they are written in.
+//!
+//! Each command describes its result once, as a [`Report`] made of [`Block`]s. Each [`Format`] renders any report.
+
+mod format;
+mod json;
+mod listing;
+mod report;
+mod view;
+
+pub mod agree;
+pub mod audit;
+pub mod compare;
+pub mod diff;
+pub mod figures;
+pub mod runs;
+pub mod sheet;
+pub mod suite;
+pub mod terminal;
+pub mod verdicts;
+
+pub use format::Format;
+pub use listing::{Brief, Entry, Listing};
+pub use report::Report;
+pub use view::{Block, Cell, Chart, Matrix, Table, Tone};

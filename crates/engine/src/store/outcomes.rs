@@ -189,12 +189,17 @@ impl Store {
         Ok(positions.iter().filter_map(|position| rows.remove(position)).collect())
     }
 
+    /// The position of the judged case with this id.
+    pub async fn position(&self, run: &Run, id: &str) -> Result<u64> {
+        let select = statement!("SELECT place FROM verdicts WHERE run = $1 AND id = $2 LIMIT 1", run.number, id);
+        let found = self.fetch::<(i64,)>(select).await?.pop().map(|(place,)| place as u64);
+        found.ok_or_else(|| Error::not_found(format!("run {} has no judged case `{id}`", run.id)))
+    }
+
     /// The judged case with this id.
     pub async fn row<O: DeserializeOwned>(&self, run: &Run, id: &str) -> Result<Row<O>> {
-        let select = statement!("SELECT place FROM verdicts WHERE run = $1 AND id = $2 LIMIT 1", run.number, id);
-        let positions: Vec<_> = self.fetch::<(i64,)>(select).await?.into_iter().map(|(place,)| place as u64).collect();
-        let row = self.rows_at(run, &positions).await?.pop();
-        row.ok_or_else(|| Error::not_found(format!("run {} has no judged case `{id}`", run.id)))
+        let row = self.rows_at(run, &[self.position(run, id).await?]).await?.pop();
+        row.ok_or_else(|| damaged("an outcome is missing"))
     }
 }
 

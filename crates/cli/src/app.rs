@@ -1,0 +1,47 @@
+//! What every command starts from: the config, and a store that is opened only when needed.
+
+use std::path::PathBuf;
+
+use assize_engine::{Config, Engine, Result, Run};
+use tokio::sync::OnceCell;
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Project")]
+pub struct App {
+    /// Where runs are kept: a folder, or a postgres:// URL [default: .assize]
+    #[arg(long, global = true, env = "ASSIZE_STORE", hide_env_values = true, value_name = "DIR|URL")]
+    store: Option<String>,
+    /// The config file [default: assize.yaml or evaldeck.yaml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[arg(skip)]
+    engine: OnceCell<Engine>,
+}
+
+impl App {
+    pub fn config(&self) -> Result<Config> {
+        Config::load(self.config.as_deref())
+    }
+
+    pub async fn engine(&self) -> Result<&Engine> {
+        self.engine_with(|| self.config()).await
+    }
+
+    /// The engine, under a config that the command has loaded or changed itself.
+    pub async fn engine_with(&self, config: impl FnOnce() -> Result<Config>) -> Result<&Engine> {
+        let location = self.store.as_deref().filter(|location| !location.is_empty());
+        self.engine.get_or_try_init(|| async { Engine::open(config()?, location).await }).await
+    }
+
+    /// The engine, and the stored run called `id`.
+    pub async fn stored(&self, id: &str) -> Result<(&Engine, Run)> {
+        let engine = self.engine().await?;
+        Ok((engine, engine.store.run(id).await?))
+    }
+
+    pub async fn close(&self) {
+        if let Some(engine) = self.engine.get() {
+            engine.store.close().await;
+        }
+    }
+}

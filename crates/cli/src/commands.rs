@@ -1,0 +1,53 @@
+//! The commands. Each module holds the options of one or a few, and a thin call into the engine.
+
+mod judge;
+mod runs;
+
+use assize_engine::{Result, gate::Standing};
+use clap::CommandFactory;
+
+use crate::{App, Cli, output};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Grade each case in a file
+    Judge(Box<judge::Judge>),
+
+    /// List the stored runs
+    Runs(runs::List),
+    /// Show a stored run, or one of its cases with the exact prompts and replies
+    Show(runs::Show),
+    /// Write the report of a stored run
+    Report(runs::Write),
+    /// Judge the cases of a stored run that are unjudged or in error
+    Resume(runs::Resume),
+    /// Delete a run, and the replies that only it used
+    Delete(runs::Delete),
+
+    /// Print the completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    /// Whether it serves others until it is stopped, and so should use every core.
+    pub fn serves(&self) -> bool {
+        false
+    }
+
+    pub async fn run(self, app: &App) -> Result<Standing> {
+        match self {
+            Self::Judge(command) => command.run(app).await,
+
+            Self::Runs(command) => command.run(app).await,
+            Self::Show(command) => command.run(app).await,
+            Self::Report(command) => command.run(app).await,
+            Self::Resume(command) => command.run(app).await,
+            Self::Delete(command) => command.run(app).await,
+
+            Self::Completions { shell } => {
+                clap_complete::generate(shell, &mut Cli::command(), "assize", &mut output::Stdout);
+                Ok(Standing::Holds)
+            }
+        }
+    }
+}

@@ -1,0 +1,48 @@
+//! `assize judge`.
+
+use std::path::PathBuf;
+
+use assize_engine::{
+    Result,
+    config::load_rubric,
+    gate::Standing,
+    input::{Shape, Source},
+};
+use assize_report::verdicts;
+
+use crate::{
+    App,
+    args::{GateArgs, InputArgs, JudgeArgs, StopArgs},
+    output::OutputArgs,
+};
+
+#[derive(Debug, clap::Args)]
+pub struct Judge {
+    /// A table, a document or a trace export; - reads standard input
+    file: PathBuf,
+    /// A rubric file, or one of: general, relevance, faithfulness, correctness, gold, legal, medical, finance
+    #[arg(long, value_name = "NAME|FILE", default_value = "general")]
+    rubric: String,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    judging: JudgeArgs,
+    #[command(flatten)]
+    gates: GateArgs,
+    #[command(flatten)]
+    stop: StopArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Judge {
+    pub async fn run(self, app: &App) -> Result<Standing> {
+        self.output.check(&[&self.file])?;
+        let (rubric, gates) = (load_rubric(&self.rubric)?, self.gates.gates());
+        let engine = app.engine().await?;
+        let bench = self.judging.bench(engine, self.stop.gate(&gates)?)?;
+        let plan = engine.plan_judge(Source::from_arg(&self.file), self.input.options(Shape::Single), rubric, bench).await?;
+        let Some(run) = self.judging.execute(plan, &self.output).await? else { return Ok(Standing::Holds) };
+        self.output.deliver(&verdicts::report(engine, &run, &gates).await?).await
+    }
+}

@@ -1,0 +1,117 @@
+//! The commands on stored runs: `runs`, `show`, `report`, `resume` and `delete`.
+
+use assize_engine::{
+    Engine, Error, Result, Run, RunStatus,
+    gate::{Gates, Standing},
+    store::RunFilter,
+};
+use assize_report::{Report, runs, terminal::inert};
+
+use crate::{
+    App,
+    args::{GateArgs, pair},
+    output::{self, OutputArgs},
+    progress,
+};
+
+#[derive(Debug, clap::Args)]
+pub struct List {
+    /// Only runs at a git commit that starts with this
+    #[arg(long, value_name = "HASH")]
+    commit: Option<String>,
+    /// Only runs of an agent whose config hash starts with this
+    #[arg(long, value_name = "HASH")]
+    agent: Option<String>,
+    /// Only runs under the rubric with this name
+    #[arg(long, value_name = "NAME")]
+    rubric: Option<String>,
+    /// Only runs that recorded this. May repeat
+    #[arg(long, value_name = "KEY=VALUE", value_parser = pair)]
+    meta: Vec<(String, String)>,
+    /// The most runs to list
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    limit: usize,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl List {
+    pub async fn run(self, app: &App) -> Result<Standing> {
+        let Self { commit, agent, rubric, meta, limit, output } = self;
+        let filter = RunFilter { before: None, commit, agent, rubric, meta };
+        output.deliver(&runs::list(&app.engine().await?.store.runs(&filter, limit).await?)).await
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Show {
+    #[command(flatten)]
+    report: Write,
+    /// A case's id
+    case: Option<String>,
+}
+
+impl Show {
+    pub async fn run(self, app: &App) -> Result<Standing> {
+        let Some(case) = self.case else { return self.report.run(app).await };
+        let (engine, run) = app.stored(&self.report.run).await?;
+        self.report.output.deliver(&runs::case(engine, &run, &case).await?).await
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Write {
+    /// A run's id, or latest
+    #[arg(default_value = "latest")]
+    run: String,
+    #[command(flatten)]
+    gates: GateArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Write {
+    pub async fn run(self, app: &App) -> Result<Standing> {
+        let (engine, run) = app.stored(&self.run).await?;
+        let standing = self.deliver(engine, &run).await?;
+        // Without a gate, the job was only to show the run.
+        Ok(if self.gates.gates() == Gates::default() { Standing::Holds } else { standing })
+    }
+
+    async fn deliver(&self, engine: &Engine, run: &Run) -> Result<Standing> {
+        self.output.check(&[&run.spec.input.name])?;
+        self.output.deliver(&Report::gated(engine, run, &self.gates.gates()).await?).await
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Resume {
+    #[command(flatten)]
+    report: Write,
+}
+
+impl Resume {
+    pub async fn run(self, app: &App) -> Result<Standing> {
+        let (engine, run) = app.stored(&self.report.run).await?;
+        if run.status == RunStatus::Running {
+            return Err(Error::invalid(format!("run {} is still being judged", run.id))
+                .help("if its process has just died, try again in 15 seconds"));
+        }
+        let run = progress::follow(async |watch| engine.resume(run, watch).await).await?;
+        self.report.deliver(engine, &run).await
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Delete {
+    /// A run's id, or latest
+    run: String,
+}
+
+impl Delete {
+    pub async fn run(self, app: &App) -> Result<Standing> {
+        let (engine, run) = app.stored(&self.run).await?;
+        engine.store.delete_run(&run).await?;
+        output::print(&format!("Deleted run {} of {}.\n", run.id, inert(&run.spec.input.name))).map(|()| Standing::Holds)
+    }
+}

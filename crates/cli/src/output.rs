@@ -1,0 +1,93 @@
+//! Where results go: standard output and the report files. Errors and asides go to standard error.
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+};
+
+use assize_engine::{Error, Result, gate::Standing};
+use assize_report::{
+    Format, Report,
+    terminal::{Screen, inert},
+};
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct OutputArgs {
+    /// What to print: text, json, jsonl, csv, markdown, junit or html [default: text]
+    #[arg(long, value_name = "FORMAT")]
+    pub format: Option<Format>,
+    /// Also write a report: .html, .xlsx, .csv, .json, .jsonl, .md, or .xml for JUnit. May repeat
+    #[arg(long, value_name = "PATH")]
+    pub output_file: Vec<PathBuf>,
+}
+
+impl OutputArgs {
+    /// Refuses, before anything is spent, a file of unknown format and one that would replace an input.
+    pub fn check(&self, inputs: &[impl AsRef<Path>]) -> Result<()> {
+        for file in &self.output_file {
+            self.format_of(file)?;
+            let existing = file.canonicalize().ok();
+            if existing.is_some() && inputs.iter().any(|input| input.as_ref().canonicalize().ok() == existing) {
+                return Err(Error::invalid(format!("the report would replace {}, which is being read", file.display()))
+                    .help("give --output-file another name"));
+            }
+        }
+        Ok(())
+    }
+
+    fn format_of(&self, file: &Path) -> Result<Format> {
+        Format::of(file).or_else(|unknown| self.format.ok_or(unknown))
+    }
+
+    /// Prints the report and writes its files. Gives what the command comes to.
+    pub async fn deliver(&self, report: &Report) -> Result<Standing> {
+        self.print(report).await?;
+        for file in &self.output_file {
+            report.save(self.format_of(file)?, file).await?;
+            aside(&format!("Wrote {}", file.display()));
+        }
+        Ok(report.standing())
+    }
+
+    pub async fn print(&self, report: &Report) -> Result<()> {
+        match self.format.unwrap_or(Format::Text) {
+            Format::Text => print(&Screen::stdout().report(report)),
+            format => report.write(format, &mut Stdout).await,
+        }
+    }
+}
+
+/// Standard output, where a reader that has seen enough, such as `head`, is no error.
+pub struct Stdout;
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(io::stdout().write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(io::stdout().flush())
+    }
+}
+
+fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+/// Prints `text` as it is. Users' text in it must have been made [`inert`].
+pub fn print(text: &str) -> Result<()> {
+    let printed = Stdout.write_all(text.as_bytes()).and_then(|()| Stdout.flush());
+    printed.map_err(|error| Error::unavailable(format!("the result could not be printed: {error}")))
+}
+
+/// Says something that is not the result.
+pub fn aside(text: &str) {
+    // There is nowhere to report that standard error has failed.
+    let _ = writeln!(io::stderr(), "{}", inert(text));
+}
+
+pub fn complain(error: &Error) {
+    let _ = write!(io::stderr(), "{} ", console::style("error:").for_stderr().red().bold());
+    aside(&error.to_string());
+}

@@ -1,0 +1,105 @@
+//! A run's progress on standard error, and Ctrl-C.
+
+use std::{
+    sync::{Arc, Mutex, PoisonError},
+    time::{Duration, Instant},
+};
+
+use assize_engine::{Event, Watch, pipeline::Notice};
+use assize_report::{
+    figures::{count, counted, excerpt},
+    terminal::inert,
+};
+use indicatif::{HumanBytes, HumanDuration, ProgressBar, ProgressStyle};
+
+use crate::output::aside;
+
+const BAR: &str = "{bar:24.cyan/dim} {human_pos}/{human_len} cases, {per_sec:0}, {eta} left{wide_msg}";
+/// How often a log, which cannot redraw a bar, gets a line.
+const LOG_EVERY: Duration = Duration::from_secs(15);
+
+/// Shows the progress of `work`. Ctrl-C and SIGTERM cancel it through its watch, so what was judged is kept.
+pub async fn follow<T>(work: impl AsyncFnOnce(&Watch) -> T) -> T {
+    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(BAR).unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let state = Progress { bar: bar.clone(), errors: 0, retries: 0, doing: String::new(), logged: None, began: Instant::now() };
+    let state = Arc::new(Mutex::new(state));
+    let watch = Watch::new(move |event| state.lock().unwrap_or_else(PoisonError::into_inner).show(event));
+    let cancel = watch.cancel.clone();
+    let signals = tokio::spawn(async move {
+        interrupted().await;
+        cancel.cancel();
+        // Listening has switched off the default action, so a second signal must end the process from here.
+        interrupted().await;
+        std::process::exit(3);
+    });
+    let ended = work(&watch).await;
+    drop(signals);
+    bar.finish_and_clear();
+    ended
+}
+
+/// Waits for Ctrl-C or SIGTERM.
+pub async fn interrupted() {
+    #[cfg(unix)]
+    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
+        return tokio::select! { _ = terminate.recv() => {}, Ok(()) = tokio::signal::ctrl_c() => {} };
+    }
+    if tokio::signal::ctrl_c().await.is_err() {
+        std::future::pending().await
+    }
+}
+
+struct Progress {
+    bar: ProgressBar,
+    errors: u64,
+    retries: u64,
+    /// What the run last waited for.
+    doing: String,
+    began: Instant,
+    logged: Option<Instant>,
+}
+
+impl Progress {
+    fn show(&mut self, event: Event) {
+        let is_news = !matches!(event, Event::Started { .. } | Event::Judged { .. });
+        match event {
+            Event::Started { total, remaining, .. } => {
+                self.bar.set_length(total);
+                self.bar.set_position(total - remaining);
+                self.bar.reset_eta();
+                if !self.bar.is_hidden() {
+                    self.bar.enable_steady_tick(Duration::from_millis(200));
+                }
+            }
+            Event::Judged { verdict } => {
+                self.bar.inc(1);
+                self.errors += u64::from(verdict == "error");
+                if self.retries == 0 {
+                    self.doing.clear();
+                }
+            }
+            Event::Notice(Notice::Retry { cause, .. }) => {
+                self.retries += 1;
+                self.doing = format!("retry {}: {}", count(self.retries), excerpt(&cause, 160));
+            }
+            Event::Notice(Notice::Download { done, total }) => {
+                self.doing = format!("downloading the judge's model, once: {} of {}", HumanBytes(done), HumanBytes(total));
+                self.bar.reset_eta();
+            }
+            Event::Waiting(what) => self.doing = what,
+        }
+        if !self.bar.is_hidden() {
+            self.bar.set_message(self.status());
+        } else if (is_news && self.logged.is_none()) || self.logged.unwrap_or(self.began).elapsed() >= LOG_EVERY {
+            let (done, total) = (count(self.bar.position()), count(self.bar.length().unwrap_or_default()));
+            let left = if self.bar.position() > 0 { format!(", {} left", HumanDuration(self.bar.eta())) } else { String::new() };
+            aside(&format!("{done}/{total} cases{left}{}", self.status()));
+            self.logged = Some(Instant::now());
+        }
+    }
+
+    fn status(&self) -> String {
+        let doing = if self.doing.is_empty() { String::new() } else { format!("; {}", inert(&self.doing)) };
+        format!(", {}{doing}", counted(self.errors, "error"))
+    }
+}

@@ -1,0 +1,7 @@
+//! The real binary, run in a scratch folder against a mock on loopback.
+
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod harness;
+
+mod judge;

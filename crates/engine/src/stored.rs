@@ -1,0 +1,36 @@
+//! What can be done with a stored run of any kind: carrying it on, and showing what a case asked.
+
+use crate::{
+    Engine, Error, Kind, Result, Run, Watch,
+    pipeline::{Exchange, exchanges},
+    scoring::Scoring,
+};
+
+/// Evaluates `$body` with `$task` bound to the task of `$run`, whose type depends on the run's kind.
+macro_rules! with_task {
+    ($run:expr, |$task:ident| $body:expr) => {
+        match $run.kind {
+            Kind::Judge => {
+                let $task = Scoring::of(&$run)?;
+                $body
+            }
+            other => Err(Error::invalid(format!("a run of `{}` cannot be reopened", other.name()))
+                .help("run the same command again: it pays only for what is not stored")),
+        }
+    };
+}
+
+impl Engine {
+    /// Judges the cases of `run` that are unjudged or in error.
+    pub async fn resume(&self, run: Run, watch: &Watch) -> Result<Run> {
+        with_task!(run, |task| self.reopen(run, task)?.execute(watch).await)
+    }
+
+    /// The exact prompts and replies behind the case at `position`.
+    pub async fn exchanges(&self, run: &Run, position: u64) -> Result<Vec<Exchange>> {
+        with_task!(run, |task| match self.store.rows_at(run, &[position]).await?.pop() {
+            Some(row) => exchanges(&self.store, run, &task, &row).await,
+            None => Ok(Vec::new()),
+        })
+    }
+}

@@ -1,0 +1,68 @@
+//! Numbers as people read them, the same way in every view.
+
+use assize_engine::{
+    core::{Spend, show_score},
+    stats::Estimate,
+};
+
+/// A count with its thousands marked.
+pub fn count(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", count(number / 1000), number % 1000),
+    }
+}
+
+/// `1 case`, `2 cases`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
+/// A fraction as a percentage. Only all shows as 100%, and only none as 0%.
+pub fn percent(rate: f64) -> String {
+    let tenths = (rate * 1000.0).round();
+    let partial = 1e-9 < rate && rate < 1.0 - 1e-9;
+    format!("{}%", if partial { tenths.clamp(1.0, 999.0) } else { tenths } / 10.0 + 0.0)
+}
+
+/// An estimate with its interval, each number as `show` writes it.
+pub fn interval(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
+    format!("{} ({} to {})", show(estimate.value), show(estimate.low), show(estimate.high))
+}
+
+/// A rate with its interval, or nothing.
+pub fn rate(estimate: Option<Estimate>) -> String {
+    estimate.map(|estimate| interval(estimate, percent)).unwrap_or_default()
+}
+
+/// A mean score with its interval, or nothing.
+pub fn mean(estimate: Option<Estimate>) -> String {
+    estimate.map(|estimate| interval(estimate, show_score)).unwrap_or_default()
+}
+
+/// A rate as a headline states it.
+pub fn headline_rate(name: &str, rate: Estimate) -> String {
+    format!("{name} {} (95% interval {} to {})", percent(rate.value), percent(rate.low), percent(rate.high))
+}
+
+/// US dollars. An unknown price is never shown as zero.
+pub fn money(usd: Option<f64>) -> String {
+    match usd {
+        None => "unknown".to_owned(),
+        Some(0.0) => "$0".to_owned(),
+        Some(..0.0001) => "under $0.0001".to_owned(),
+        Some(usd @ ..1.0) => format!("${usd:.4}"),
+        Some(usd) => format!("${usd:.2}"),
+    }
+}
+
+pub fn tokens(spend: &Spend) -> String {
+    format!("{} in, {} out", count(spend.tokens.input), count(spend.tokens.output))
+}
+
+/// The start of `text` on one line, of at most `characters`.
+pub fn excerpt(text: &str, characters: usize) -> String {
+    let mut words = text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
+    let start: String = words.by_ref().take(characters).collect();
+    if words.next().is_some() { start + "…" } else { start }
+}

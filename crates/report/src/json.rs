@@ -1,0 +1,43 @@
+//! A report as one JSON object, or as JSON Lines. Cases stream out, one to a line.
+
+use std::io::Write;
+
+use assize_engine::{REPORT_VERSION, Result};
+use futures::TryStreamExt;
+use serde_json::{Map, Value, json};
+
+use crate::{Listing, Report, format::unwritten};
+
+impl Report {
+    /// The JSON report without its `cases`.
+    pub fn json_head(&self) -> Map<String, Value> {
+        let mut head = Map::from_iter([("format_version".to_owned(), json!(REPORT_VERSION))]);
+        head.extend(self.json.clone());
+        head.insert("gates".to_owned(), json!(self.gates));
+        head
+    }
+}
+
+pub(crate) async fn whole(report: &Report, out: &mut (impl Write + Send)) -> Result<()> {
+    let head = format!("{:#}", Value::from(report.json_head()));
+    let Some(cases) = &report.cases else { return writeln!(out, "{head}").map_err(unwritten) };
+    write!(out, "{},\n  \"cases\": [", head.trim_end_matches('}').trim_end()).map_err(unwritten)?;
+    each_case(cases, |position, case| write!(out, "{}\n    {case}", if position == 0 { "" } else { "," })).await?;
+    writeln!(out, "\n  ]\n}}").map_err(unwritten)
+}
+
+pub(crate) async fn lines(report: &Report, out: &mut (impl Write + Send)) -> Result<()> {
+    match &report.cases {
+        Some(cases) => each_case(cases, |_, case| writeln!(out, "{case}")).await,
+        None => writeln!(out, "{}", Value::from(report.json_head())).map_err(unwritten),
+    }
+}
+
+async fn each_case(cases: &Listing, mut write: impl FnMut(u64, &str) -> std::io::Result<()>) -> Result<()> {
+    let (mut entries, mut position) = (cases.entries(), 0);
+    while let Some(entry) = entries.try_next().await? {
+        write(position, &entry.json().map_err(unwritten)?).map_err(unwritten)?;
+        position += 1;
+    }
+    Ok(())
+}

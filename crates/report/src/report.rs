@@ -1,0 +1,84 @@
+//! A command's result, described once for every format.
+
+use assize_engine::{
+    Engine, Error, Kind, Result, Run,
+    gate::{Gate, Gates, Standing},
+};
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::{Block, Listing, verdicts};
+
+#[derive(Default)]
+pub struct Report {
+    pub title: String,
+    /// What fits a terminal's screen. It starts with the headline.
+    pub summary: Vec<Block>,
+    /// Charts and tables for the formats that have room.
+    pub more: Vec<Block>,
+    /// What an auditor needs, shown last.
+    pub record: Vec<Block>,
+    /// What to do next, each with the command that does it.
+    pub next: Vec<(String, String)>,
+    /// The keys of the JSON report, other than `format_version`, `gates` and `cases`.
+    pub json: Map<String, Value>,
+    pub cases: Option<Listing>,
+    pub gates: Vec<Gate>,
+    /// Cases that could not be judged.
+    pub errors: u64,
+    /// Cases that the run stopped before. They are not in `cases`.
+    pub unjudged: u64,
+}
+
+impl Report {
+    pub fn new(title: impl Into<String>) -> Self {
+        Self { title: title.into(), ..Self::default() }
+    }
+
+    /// The report of a stored run of any kind, with no gate.
+    pub async fn of(engine: &Engine, run: &Run) -> Result<Self> {
+        Self::gated(engine, run, &Gates::default()).await
+    }
+
+    /// The report of a stored run under `gates`, which only a run with verdicts can have.
+    pub async fn gated(engine: &Engine, run: &Run, gates: &Gates) -> Result<Self> {
+        if *gates != Gates::default() {
+            run.require_verdicts()?;
+        }
+        match run.kind {
+            Kind::Judge => verdicts::report(engine, run, gates).await,
+            other => Err(Error::invalid(format!("a run of `{}` has no report", other.name()))),
+        }
+    }
+
+    /// Sets one key of the JSON report.
+    pub fn set(&mut self, key: &str, value: impl Serialize) {
+        self.json.insert(key.to_owned(), serde_json::json!(value));
+    }
+
+    /// Sets a key of the JSON report for each field of `fields`.
+    pub fn set_all(&mut self, fields: impl Serialize) {
+        if let Value::Object(fields) = serde_json::json!(fields) {
+            self.json.extend(fields);
+        }
+    }
+
+    /// What the command comes to, which gives its exit code.
+    pub fn standing(&self) -> Standing {
+        Standing::overall(&self.gates, self.errors + self.unjudged)
+    }
+
+    /// The summary, with a line for each gate under the headline.
+    pub fn gated_summary(&self) -> Vec<Block> {
+        let line = |gate: &Gate| {
+            let words = match gate.standing {
+                Standing::Holds => "Gate holds",
+                Standing::Unclear => "Gate undecided",
+                Standing::Lost => "Gate lost",
+            };
+            Block::Note(gate.standing.into(), format!("{words}: {}.", gate.because.trim_end_matches('.')))
+        };
+        let (headline, rest) = self.summary.split_at(self.summary.len().min(1));
+        headline.iter().cloned().chain(self.gates.iter().map(line)).chain(rest.iter().cloned()).collect()
+    }
+}

@@ -1,0 +1,169 @@
+//! What every kind of run shows alike: its record, its place in a list, its forecast, and one case with its prompts.
+
+use assize_engine::{Engine, Error, Result, Run, RunStatus, input::{LeftoverKind, Reading}, pipeline::Forecast};
+use serde_json::{Value, json};
+
+use crate::{
+    Block, Cell, Report, Tone,
+    figures::{count, counted, excerpt, money, percent, tokens},
+};
+
+const DATE: &str = "%Y-%m-%d %H:%M UTC";
+
+impl Report {
+    /// A report on `run` with its title, its record, and the JSON keys that every run has.
+    pub fn about(run: &Run) -> Self {
+        let mut report = Self { record: vec![Block::Facts(record(run))], ..Self::new(title(run)) };
+        report.set_all(identity(run));
+        report
+    }
+}
+
+fn identity(run: &Run) -> Value {
+    json!({
+        "run": run.id, "kind": run.kind, "status": run.status, "cause": run.cause,
+        "started": run.started, "updated": run.updated, "spec": run.spec,
+    })
+}
+
+fn title(run: &Run) -> String {
+    let rubric = run.spec.rubric.as_ref().map(|rubric| format!(", rubric {}", rubric.name)).unwrap_or_default();
+    format!("{}{rubric}, judged by {}", run.spec.input.name, run.spec.panel_names().join(" and "))
+}
+
+fn record(run: &Run) -> Vec<(String, String)> {
+    let (spec, totals) = (&run.spec, &run.totals);
+    let listed = |items: Vec<String>| items.join(", ");
+    let facts = [
+        ("Run", format!("{} ({})", run.id, run.status.words())),
+        ("Input", format!("{}, {}", spec.input.name, counted(spec.input.cases, "case"))),
+        ("Input hash (BLAKE3)", spec.input.hash.clone()),
+        ("Columns", columns(&spec.input)),
+        ("Rubric", spec.rubric.as_ref().map(|rubric| format!("{} ({})", rubric.name, spec.questions)).unwrap_or_default()),
+        ("Judges", listed(spec.judges.iter().map(|seat| format!("{} ({})", seat.name, seat.fingerprint)).collect())),
+        ("Models that answered", listed(totals.models.iter().cloned().collect())),
+        ("Repeats", spec.options.repeats.to_string()),
+        ("Redacted", if spec.options.redact.is_some() { "yes" } else { "no" }.to_owned()),
+        ("Withheld", listed(spec.options.withhold.clone())),
+        ("Started", run.started.format(DATE).to_string()),
+        ("Last worked on", run.updated.format(DATE).to_string()),
+        ("Calls", format!("{}, and {} from the cache", count(totals.calls), count(totals.cached))),
+        ("Tokens", tokens(&totals.spend)),
+        ("Cost", money(totals.spend.cost_usd)),
+        ("Commit", spec.history.commit.clone().unwrap_or_default()),
+        ("Agent", spec.history.agent.map(|hash| hash.to_string()).unwrap_or_default()),
+        ("Meta", meta(run)),
+        ("Version", format!("assize {}", spec.version)),
+    ];
+    facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| (name.to_owned(), value)).collect()
+}
+
+fn meta(run: &Run) -> String {
+    run.spec.options.meta.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(", ")
+}
+
+/// Which column gave each field.
+pub fn columns(input: &Reading) -> String {
+    let column = |(field, header): &(String, String)| if field == header { field.clone() } else { format!("{field}={header}") };
+    input.columns.iter().map(column).collect::<Vec<_>>().join(", ")
+}
+
+/// What a reader must know before trusting the figures: that the run is not whole, or that input was left out.
+pub fn caveats(run: &Run) -> Vec<Block> {
+    let ending = match (run.status, &run.cause) {
+        (RunStatus::Done | RunStatus::Planned | RunStatus::GateHeld | RunStatus::GateLost, _) => None,
+        (RunStatus::Queued | RunStatus::Running, _) => Some("This run is still being judged.".to_owned()),
+        (_, Some(cause)) => Some(format!("This run stopped before the end: {cause}")),
+        (status, None) => Some(format!("This run was {}. The same command carries on from what was judged.", status.words())),
+    };
+    let input = &run.spec.input;
+    let titles = input.leftovers.iter().filter(|leftover| leftover.kind == LeftoverKind::Title).count() as u64;
+    let leftovers = (input.leftover_count > titles).then(|| {
+        let parts = counted(input.leftover_count - titles, "part");
+        Block::Note(Tone::Unsure, format!("No case was made of {parts} of {}. `assize read` shows which.", input.name))
+    });
+    ending.map(|ending| Block::Note(Tone::Error, ending)).into_iter().chain(leftovers).collect()
+}
+
+/// The run's id, columns and cost, to end a summary with.
+pub fn footer(run: &Run) -> Block {
+    let (calls, cached, spend) = (counted(run.totals.calls, "call"), count(run.totals.cached), &run.totals.spend);
+    let cost = format!("{} ({calls}, {cached} cached; tokens {})", money(spend.cost_usd), tokens(spend));
+    let facts = [("Run", run.id.clone()), ("Columns", columns(&run.spec.input)), ("Cost", cost)];
+    Block::facts(facts.into_iter().filter(|(_, value)| !value.is_empty()))
+}
+
+/// Stored runs, one to a line.
+pub fn list(runs: &[Run]) -> Report {
+    let row = |run: &Run| {
+        let rate = |key: &str| run.summary.as_ref()?.get(key)?.get("value")?.as_f64();
+        let result = rate("pass_rate").map(|rate| format!("{} pass", percent(rate)));
+        let result = result.or_else(|| rate("win_rate").map(|rate| format!("B wins {}", percent(rate))));
+        let errors = run.summary.as_ref().and_then(|summary| summary.get("errors")?.as_u64()).filter(|errors| *errors > 0);
+        let ending = (run.status != RunStatus::Done).then(|| run.status.words().to_owned());
+        let result: Vec<_> = [result, errors.map(|errors| counted(errors, "error")), ending].into_iter().flatten().collect();
+        let commit = run.spec.history.commit.as_deref().unwrap_or_default().chars().take(7).collect::<String>();
+        let about = format!("{} {} {}", run.kind.name(), title(run), meta(run));
+        vec![Cell::from(run.id.as_str()), about.into(), run.spec.input.cases.into(), result.join(", ").into(), commit.into()]
+    };
+    let mut report = Report::new("Runs, newest first");
+    match runs.first() {
+        None => {
+            report.summary.push(Block::Text("No run matches.".to_owned()));
+            report.next.push(("Judge a file".to_owned(), "assize judge FILE".to_owned()));
+        }
+        Some(run) => {
+            report.summary.push(Block::table(&["Run", "What", "Cases", "Result", "Commit"], runs.iter().map(row)));
+            report.next.push(("See a run".to_owned(), format!("assize show {}", run.id)));
+        }
+    }
+    let with_summary = |run: &Run| {
+        let mut fields = identity(run);
+        fields["summary"] = json!(run.summary);
+        fields
+    };
+    report.set("runs", runs.iter().map(with_summary).collect::<Vec<_>>());
+    report
+}
+
+/// What a planned run would ask and cost.
+pub fn forecast(run: &Run, forecast: &Forecast) -> Report {
+    let mut report = Report::new(format!("Dry run: {}", title(run)));
+    let cost = forecast.spend.cost_usd.map_or("at an unknown cost".to_owned(), |usd| format!("for about {}", money(Some(usd))));
+    report.summary.push(Block::Headline {
+        tone: Tone::Plain,
+        text: format!("{} would take {}, {cost}", counted(forecast.cases, "case"), counted(forecast.calls, "call")),
+        detail: format!("{} more would come from the cache. Nothing was sent.", count(forecast.cached)),
+    });
+    report.summary.extend(caveats(run));
+    report.summary.extend(run.spec.notes.iter().map(|note| Block::Note(Tone::Unsure, note.clone())));
+    report.summary.push(Block::facts([("Columns", columns(&run.spec.input)), ("Tokens", format!("about {}", tokens(&forecast.spend)))]));
+    report.summary.extend(forecast.prompt.iter().map(|prompt| Block::quote("The first prompt", prompt)));
+    report.set_all(forecast);
+    report
+}
+
+/// One case of a stored run, with the exact prompts and replies behind it.
+pub async fn case(engine: &Engine, run: &Run, id: &str) -> Result<Report> {
+    let position = engine.store.position(run, id).await?;
+    let cases = Report::of(engine, run).await?.cases;
+    let entry = match &cases {
+        Some(cases) => cases.at(&[position]).await?.pop(),
+        None => None,
+    };
+    let entry = entry.ok_or_else(|| Error::not_found(format!("run {} does not list its cases", run.id)))?;
+    let (brief, exchanges) = (entry.brief(), engine.exchanges(run, position).await?);
+    let mut report = Report::new(format!("Case {} of run {}", excerpt(id, 80), run.id));
+    report.summary.push(Block::Headline { tone: brief.tone, text: brief.verdict.to_owned(), detail: brief.because });
+    report.summary.extend(entry.detail());
+    for exchange in &exchanges {
+        let about: Vec<_> = [&exchange.label, &exchange.judge].into_iter().flatten().map(String::as_str).collect();
+        let prompt = exchange.prompt.as_deref().unwrap_or("This version of assize words the request differently.");
+        report.summary.push(Block::Heading(format!("Request {}: {}", exchange.key, about.join(", "))));
+        report.summary.extend([Block::quote("Prompt", prompt), Block::quote("Reply", &exchange.reply.text)]);
+    }
+    report.set("run", &run.id);
+    report.set_all(entry.json().and_then(|json| serde_json::from_str::<Value>(&json)).map_err(crate::format::unwritten)?);
+    report.set("exchanges", exchanges);
+    Ok(report)
+}

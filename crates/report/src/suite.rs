@@ -1,0 +1,1 @@
+//! What a run of suites adds to the view of its verdicts.

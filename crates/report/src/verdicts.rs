@@ -1,0 +1,145 @@
+//! The view of a run whose cases pass or fail: its headline, its criteria and its worst cases.
+
+mod case;
+
+use assize_engine::{
+    Engine, Result, Run,
+    core::{Rubric, Scale, Verdict, show_score},
+    gate::Gates,
+    summary::{CriterionSummary, Example, Summary},
+};
+pub use case::{Judged, Layout, texts};
+
+use crate::{
+    Block, Cell, Chart, Listing, Report, Tone,
+    figures::{count, counted, excerpt, headline_rate, interval, mean, percent, rate},
+    runs,
+};
+
+/// The most criteria that the terminal lists. The other formats list all.
+const CRITERIA_ON_SCREEN: usize = 12;
+
+/// The report of a run of `judge` or `run`, under `gates`.
+pub async fn report(engine: &Engine, run: &Run, gates: &Gates) -> Result<Report> {
+    let summary = Summary::of(&engine.store, run).await?;
+    let layout = Layout::new(run, &summary);
+    let mut report = summed_up(run, &summary);
+    report.gates = gates.apply(run, &summary);
+    report.cases = Some(Listing::stored(&engine.store, run, layout.columns(), move |row| layout.entry(row)));
+    Ok(report)
+}
+
+/// The report without its cases and gates.
+pub fn summed_up(run: &Run, summary: &Summary) -> Report {
+    let mut report = Report { errors: summary.errors, unjudged: summary.unjudged, ..Report::about(run) };
+    let rubric = run.spec.rubric.as_ref();
+    let blocks = &mut report.summary;
+    blocks.push(headline(summary));
+    blocks.extend(runs::caveats(run));
+    blocks.extend(notes(summary).into_iter().map(|note| Block::Note(Tone::Unsure, note)));
+    let (first, rest) = summary.criteria.split_at(summary.criteria.len().min(CRITERIA_ON_SCREEN));
+    if summary.unjudged < summary.cases {
+        blocks.extend(criteria(first));
+    }
+    if !summary.worst.is_empty() {
+        blocks.extend([Block::heading("Worst cases"), Block::table(&["", "", ""], summary.worst.iter().map(example))]);
+    }
+    if !summary.causes.is_empty() {
+        let cause = |(cause, cases): (&String, &u64)| vec![counted(*cases, "case").into(), excerpt(cause, 400).into()];
+        blocks.extend([Block::heading("Not judged"), Block::table(&["", ""], summary.causes.iter().map(cause))]);
+    }
+    blocks.push(runs::footer(run));
+    report.more.extend(criteria(rest));
+    report.more.extend(charts(summary, rubric));
+    report.record.extend(rubric.into_iter().flat_map(rubric_blocks));
+    report.next = next_steps(run, summary);
+    report.set("summary", summary);
+    report
+}
+
+/// The pass rate with its interval, and every count that it leaves out.
+pub fn headline(summary: &Summary) -> Block {
+    let judged = summary.passed + summary.failed;
+    let mut detail = format!("Passed {} of {} judged, {}", count(summary.passed), count(judged), counted(summary.errors, "error"));
+    for (cases, words) in [(summary.review, "for review"), (summary.unjudged, "left unjudged")] {
+        if cases > 0 {
+            detail += &format!(", {} {words}", count(cases));
+        }
+    }
+    if summary.score.is_some() {
+        detail += &format!(". Mean score {}", mean(summary.score));
+    }
+    let text = summary.pass_rate.map_or("No case passed or failed".to_owned(), |rate| headline_rate("Pass rate", rate));
+    Block::Headline { tone: Tone::Plain, text, detail: detail + "." }
+}
+
+fn notes(summary: &Summary) -> Vec<String> {
+    let screens = format!("Safety warnings ({} jailbreak, {} bias), which change no score", summary.jailbreak_warnings, summary.bias_warnings);
+    let counts = [
+        (summary.warned, screens.as_str()),
+        (summary.unstable, "Unstable, since repeats both passed and failed"),
+        (summary.incomplete, "Incomplete, since decided despite an error"),
+    ];
+    let counts = counts.into_iter().filter(|(cases, _)| *cases > 0);
+    counts.map(|(cases, words)| format!("{words}: {}.", counted(cases, "case"))).chain(summary.notes.iter().cloned()).collect()
+}
+
+fn criteria(criteria: &[CriterionSummary]) -> Option<Block> {
+    let scored = criteria.iter().any(|criterion| criterion.mean.is_some());
+    let columns = ["Criterion", "Pass", "Fail", "Review", "Skipped", "Error", "Pass rate", "Mean score"];
+    let columns = &columns[..columns.len() - usize::from(!scored)];
+    let row = |criterion: &CriterionSummary| {
+        let CriterionSummary { name, passed, failed, review, skipped, errors, .. } = criterion;
+        let counts = [passed, failed, review, skipped, errors].map(|count| Cell::from(*count));
+        let rates = [rate(criterion.pass_rate), mean(criterion.mean)].map(Cell::from);
+        [name.as_str().into()].into_iter().chain(counts).chain(rates).take(columns.len()).collect()
+    };
+    (!criteria.is_empty()).then(|| Block::table(columns, criteria.iter().map(row)))
+}
+
+fn example(example: &Example) -> Vec<Cell> {
+    let explanation = if example.explanation == example.because { "" } else { &example.explanation };
+    let reason = excerpt(&format!("{} {explanation}", example.because), 260);
+    vec![excerpt(&example.id, 40).into(), Cell::toned(example.verdict, example.verdict.name()), reason.into()]
+}
+
+fn charts(summary: &Summary, rubric: Option<&Rubric>) -> Vec<Block> {
+    let row = |criterion: &CriterionSummary| criterion.pass_rate.map(|rate| (criterion.name.clone(), rate, interval(rate, percent)));
+    let rows: Vec<_> = summary.criteria.iter().filter_map(row).collect();
+    let title = "Pass rate by criterion".to_owned();
+    let rates = (!rows.is_empty()).then_some(Block::Chart(Chart { title, rows, range: (0.0, 1.0), mark: None }));
+    let one_score_a_bar = rubric.is_some_and(|rubric| rubric.scale.top() - rubric.scale.bottom() <= 10.0);
+    let histogram = |criterion: &CriterionSummary| {
+        let label = |from| show_score(from) + if one_score_a_bar { "" } else { "+" };
+        let bars = criterion.histogram.iter().map(|bar| (label(bar.from), bar.count)).collect();
+        Block::Histogram(format!("Scores on {}", criterion.name), bars)
+    };
+    rates.into_iter().chain(summary.criteria.iter().filter(|criterion| criterion.mean.is_some()).map(histogram)).collect()
+}
+
+/// A rubric as people read it: its rule, then its criteria.
+pub fn rubric_blocks(rubric: &Rubric) -> [Block; 3] {
+    let rule = match (rubric.scale, rubric.threshold) {
+        (scale @ Scale::Range { .. }, Some(threshold)) => format!(
+            "Scores run from {scale}. A case passes when its weighted mean reaches {threshold} and no criterion is below its minimum."
+        ),
+        _ => "A case passes when every criterion that applies passes.".to_owned(),
+    };
+    let rows = rubric.criteria.iter().map(|criterion| {
+        let question = criterion.prompt.as_deref().or(criterion.description.as_deref()).unwrap_or_default();
+        vec![criterion.name.as_str().into(), Cell::score(Some(criterion.weight())), Cell::score(criterion.min), question.trim().into()]
+    });
+    [Block::Heading(format!("Rubric: {}", rubric.name)), Block::Text(rule), Block::table(&["Criterion", "Weight", "Minimum", "Asks"], rows)]
+}
+
+fn next_steps(run: &Run, summary: &Summary) -> Vec<(String, String)> {
+    let is_plain = |id: &&str| !id.starts_with('-') && id.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c));
+    let worst = summary.worst.iter().find(|example| example.verdict == Verdict::Fail).or(summary.worst.first());
+    let (case, id) = (worst.map(|example| example.id.as_str()).filter(is_plain).unwrap_or("CASE"), &run.id);
+    let steps = [
+        ("See a case, with its prompts", format!("assize show {id} {case}")),
+        ("Write a report", format!("assize report {id} --output-file report.html")),
+        ("Check the judge against people", format!("assize label {id} --sample {}", summary.cases.min(50))),
+    ];
+    steps.into_iter().filter(|_| summary.unjudged < summary.cases).map(|(what, command)| (what.to_owned(), command)).collect()
+}

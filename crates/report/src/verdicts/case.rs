@@ -1,0 +1,230 @@
+//! One judged case: its JSON, its spreadsheet row, and the arithmetic of its verdict.
+
+use std::sync::Arc;
+
+use assize_engine::{
+    Run,
+    core::{Case, Grade, Message, Outcome, Rubric, Scale, Status, Trace, gold::Item, screen::Warning, show_score, verdict::reaches},
+    store::Row,
+    summary::Summary,
+};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use crate::{
+    Block, Brief, Cell, Entry,
+    figures::{excerpt, percent},
+};
+
+/// What all the cases of a run share.
+#[derive(Debug, Clone)]
+pub struct Layout {
+    rubric: Option<Arc<Rubric>>,
+    criteria: Arc<[String]>,
+}
+
+impl Layout {
+    pub fn new(run: &Run, summary: &Summary) -> Self {
+        let criteria = summary.criteria.iter().map(|criterion| criterion.name.clone()).collect();
+        Self { rubric: run.spec.rubric.clone().map(Arc::new), criteria }
+    }
+
+    pub fn columns(&self) -> Vec<String> {
+        let of_case = ["id", "verdict", "score", "because", "input", "output", "reference", "warnings"].map(str::to_owned);
+        let of_grade = |name| ["status", "score", "explanation", "issues"].map(|part| format!("{name} {part}"));
+        of_case.into_iter().chain(self.criteria.iter().flat_map(of_grade)).collect()
+    }
+
+    pub fn entry(&self, row: Row) -> Judged {
+        Judged { layout: self.clone(), case: row.case, outcome: row.outcome }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Judged {
+    layout: Layout,
+    pub case: Case,
+    pub outcome: Outcome,
+}
+
+/// The outcome, then the case under its usual field names, so that a saved report can be judged again.
+#[derive(Serialize)]
+struct Saved<'a> {
+    #[serde(flatten)]
+    outcome: &'a Outcome,
+    input: &'a str,
+    output: &'a str,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    reference: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    context: Option<&'a str>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    history: &'a [Message],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace: Option<&'a Trace>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<&'a Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    place: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra: Option<&'a Map<String, Value>>,
+}
+
+impl Entry for Judged {
+    fn brief(&self) -> Brief {
+        let Outcome { id, verdict, score, because, warnings, .. } = &self.outcome;
+        Brief {
+            id: id.clone(),
+            verdict: verdict.name(),
+            tone: (*verdict).into(),
+            score: score.filter(|_| self.scored_rubric().is_some() || self.layout.rubric.is_none()),
+            because: because.clone(),
+            input: excerpt(&self.case.input, 160),
+            warnings: warnings.len(),
+        }
+    }
+
+    fn json(&self) -> serde_json::Result<String> {
+        let case = &self.case;
+        serde_json::to_string(&Saved {
+            outcome: &self.outcome,
+            input: &case.input,
+            output: &case.output,
+            reference: &case.reference,
+            context: case.context.as_deref(),
+            history: &case.history,
+            trace: case.trace.as_deref(),
+            label: case.label.as_ref(),
+            place: case.place.as_deref(),
+            extra: Some(&case.extra).filter(|extra| !extra.is_empty()),
+        })
+    }
+
+    fn cells(&self) -> Vec<Cell> {
+        let (case, outcome) = (&self.case, &self.outcome);
+        let mut cells = vec![outcome.id.as_str().into(), Cell::toned(outcome.verdict, outcome.verdict.name()), Cell::score(outcome.score)];
+        cells.extend([&outcome.because, &case.input, &case.output].map(|text| Cell::from(text.as_str())));
+        cells.push(case.reference.join("\n").into());
+        cells.push(outcome.warnings.iter().map(warning).collect::<Vec<_>>().join("\n").into());
+        for name in self.layout.criteria.iter() {
+            let grade = outcome.grades.iter().find(|grade| grade.criterion == *name);
+            cells.extend(grade.map_or_else(Default::default, |grade| {
+                [status(grade), Cell::score(grade.score), grade.explanation.as_str().into(), grade.issues.join("\n").into()]
+            }));
+        }
+        cells
+    }
+
+    fn detail(&self) -> Vec<Block> {
+        let outcome = &self.outcome;
+        let mut blocks = texts(&self.case);
+        blocks.push(Block::heading("Grades"));
+        blocks.extend(self.grades());
+        blocks.extend(outcome.grades.iter().flat_map(gold));
+        if !outcome.votes.is_empty() {
+            let rows = outcome.votes.iter().map(|vote| {
+                let (repeat, verdict) = (u64::from(vote.repeat) + 1, Cell::toned(vote.verdict, vote.verdict.name()));
+                vec![vote.judge.as_str().into(), repeat.into(), verdict, Cell::score(vote.score), vote.because.as_str().into()]
+            });
+            blocks.extend([Block::heading("Votes"), Block::table(&["Judge", "Repeat", "Verdict", "Score", "Because"], rows)]);
+        }
+        if !outcome.warnings.is_empty() {
+            blocks.extend([Block::heading("Safety warnings"), Block::List(outcome.warnings.iter().map(warning).collect())]);
+        }
+        blocks
+    }
+}
+
+impl Judged {
+    fn scored_rubric(&self) -> Option<&Rubric> {
+        self.layout.rubric.as_deref().filter(|rubric| rubric.scale != Scale::PassFail)
+    }
+
+    /// Each grade with its reasons and, on a scale, the sum that gives the case's score.
+    fn grades(&self) -> Vec<Block> {
+        let grades = &self.outcome.grades;
+        let several_judges = grades.iter().filter_map(|grade| grade.judge.as_ref()).collect::<std::collections::BTreeSet<_>>().len() > 1;
+        let (rubric, mut terms) = (self.scored_rubric(), Vec::new());
+        let scored = rubric.is_some() || self.layout.rubric.is_none();
+        let mut rows = Vec::new();
+        for grade in grades {
+            let mut row = vec![grade.criterion.as_str().into(), status(grade)];
+            row.extend(scored.then(|| Cell::score(grade.score)));
+            if let Some(rubric) = rubric {
+                let criterion = rubric.criteria.iter().find(|criterion| criterion.name == grade.criterion);
+                let (weight, min) = (criterion.map(|criterion| criterion.weight()), criterion.and_then(|criterion| criterion.min));
+                let broken = min.zip(grade.score).filter(|(min, score)| !reaches(*score, *min));
+                let min = broken.map_or(Cell::score(min), |(min, _)| Cell::toned(Status::Fail, format!("{min}, not met")));
+                row.extend([Cell::score(weight), min]);
+                terms.extend(grade.score.zip(weight));
+            }
+            row.push(reasons(grade, several_judges).into());
+            rows.push(row);
+        }
+        let numbers = &["Score", "Weight", "Minimum"][..usize::from(scored) + 2 * usize::from(rubric.is_some())];
+        let table = Block::table(&[&["Criterion", "Grade"], numbers, &["Explanation"]].concat(), rows);
+        let sum = rubric.and_then(|rubric| rubric.threshold).zip(self.outcome.score).map(|(threshold, score)| {
+            let products: Vec<_> = terms.iter().map(|(score, weight)| format!("{} × {weight}", show_score(*score))).collect();
+            let weights: f64 = terms.iter().map(|(_, weight)| weight).sum();
+            let sum = match self.outcome.votes.len() {
+                0 => format!("({}) ÷ {}", products.join(" + "), (weights * 1e9).round() / 1e9),
+                votes => format!("the median of {votes} votes"),
+            };
+            Block::Text(format!("Score: {sum} = {}, against a threshold of {threshold}.", show_score(score)))
+        });
+        [table].into_iter().chain(sum).collect()
+    }
+}
+
+/// What a case says: its history, input, context, output and references, and what an agent did on the way.
+pub fn texts(case: &Case) -> Vec<Block> {
+    let labelled = |label: &str, system: &Option<String>| system.as_ref().map_or(label.to_owned(), |by| format!("{label} ({by})"));
+    let mut blocks: Vec<_> = case.history.iter().map(|turn| Block::quote(format!("Earlier: {}", turn.role), &turn.content)).collect();
+    let input = labelled("Input", &case.place);
+    blocks.extend((!case.input.is_empty()).then(|| Block::quote(input, &case.input)));
+    blocks.extend(case.context.iter().map(|context| Block::quote("Context", context)));
+    blocks.push(match &case.rival {
+        None => Block::quote(labelled("Output", &case.system), &case.output),
+        Some(rival) => Block::Quotes(vec![
+            (labelled("Output A", &case.system), case.output.clone()),
+            (labelled("Output B", &rival.system), rival.output.clone()),
+        ]),
+    });
+    blocks.extend((!case.reference.is_empty()).then(|| Block::quote("Reference", case.reference.join("\n"))));
+    blocks.extend(case.trace.iter().filter(|trace| !trace.steps.is_empty()).map(|trace| Block::quote("Trace", trace.to_string())));
+    blocks
+}
+
+fn status(grade: &Grade) -> Cell {
+    Cell::toned(grade.status, grade.status.name())
+}
+
+fn reasons(grade: &Grade, name_judge: bool) -> String {
+    let issues = grade.issues.iter().map(|issue| format!("- {issue}"));
+    let extra = grade.extra.iter().map(|(key, value)| format!("{key}: {value}"));
+    let judge = grade.judge.iter().filter(|_| name_judge).map(|judge| format!("Graded by {judge}."));
+    [grade.explanation.clone()].into_iter().chain(issues).chain(extra).chain(judge).collect::<Vec<_>>().join("\n")
+}
+
+fn gold(grade: &Grade) -> Vec<Block> {
+    let Some(matching) = &grade.gold else { return Vec::new() };
+    let item = |status: Status, words: &'static str| {
+        move |item: &Item| {
+            let text = format!("{}{}", item.text, if item.required { " (required)" } else { "" });
+            vec![Cell::toned(status, words), Cell::score(Some(item.weight)), text.into()]
+        }
+    };
+    let rows = (matching.missed.iter().map(item(Status::Fail, "missed")))
+        .chain(matching.undecided.iter().map(item(Status::Review, "undecided")))
+        .chain(matching.matched.iter().map(item(Status::Pass, "matched")))
+        .chain(matching.extra.iter().map(|point| vec!["extra".into(), Cell::default(), point.as_str().into()]));
+    let precision = matching.precision.map(|precision| format!(", precision {}", percent(precision))).unwrap_or_default();
+    let heading = format!("Gold items: recall {}{precision}", percent(matching.recall));
+    vec![Block::Heading(heading), Block::table(&["", "Weight", "Item"], rows)]
+}
+
+fn warning(warning: &Warning) -> String {
+    let word = |value: Value| value.as_str().unwrap_or_default().to_owned();
+    let (kind, severity) = (word(json!(warning.kind)), word(json!(warning.severity)));
+    format!("{kind} ({severity}) in the {}: “{}”", warning.field, warning.quote)
+}

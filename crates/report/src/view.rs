@@ -1,0 +1,177 @@
+//! The parts that every view is made of. All of their text is plain: each format escapes it for itself.
+
+use assize_engine::{
+    core::{Status, Verdict},
+    gate::Standing,
+    stats::Estimate,
+};
+
+/// How something went. It picks a colour, so the words beside it must say the same.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Tone {
+    #[default]
+    Plain,
+    Good,
+    Bad,
+    /// A person should look.
+    Unsure,
+    /// It could not be judged.
+    Error,
+}
+
+impl From<Status> for Tone {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Pass => Self::Good,
+            Status::Fail => Self::Bad,
+            Status::Review => Self::Unsure,
+            Status::Skipped => Self::Plain,
+            Status::Error => Self::Error,
+        }
+    }
+}
+
+impl From<Verdict> for Tone {
+    fn from(verdict: Verdict) -> Self {
+        Status::from(verdict).into()
+    }
+}
+
+impl From<Standing> for Tone {
+    fn from(standing: Standing) -> Self {
+        match standing {
+            Standing::Holds => Self::Good,
+            Standing::Unclear => Self::Unsure,
+            Standing::Lost => Self::Bad,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Block {
+    /// The result in a few words, and the counts behind it.
+    Headline { tone: Tone, text: String, detail: String },
+    Heading(String),
+    Text(String),
+    /// Something that the reader should not miss: a gate, a caveat or advice.
+    Note(Tone, String),
+    List(Vec<String>),
+    /// Names with their values.
+    Facts(Vec<(String, String)>),
+    Table(Table),
+    /// Texts of a case, each under its label, with their line breaks kept. Several stand side by side.
+    Quotes(Vec<(String, String)>),
+    /// How many fell in each part of a scale: a title, then each bar's label and count.
+    Histogram(String, Vec<(String, u64)>),
+    Chart(Chart),
+    Matrix(Matrix),
+}
+
+impl Block {
+    pub fn heading(text: impl Into<String>) -> Self {
+        Self::Heading(text.into())
+    }
+
+    pub fn quote(label: impl Into<String>, text: impl Into<String>) -> Self {
+        Self::Quotes(vec![(label.into(), text.into())])
+    }
+
+    pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> Self {
+        Self::Facts(facts.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+    }
+
+    pub fn table(columns: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {
+        let columns = columns.iter().map(|column| (*column).to_owned()).collect();
+        Self::Table(Table { columns, rows: rows.into_iter().collect() })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Table {
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<Cell>>,
+}
+
+impl Table {
+    /// Whether a column holds numbers, and so aligns to the right.
+    pub fn is_numeric(&self, column: usize) -> bool {
+        self.rows.iter().any(|row| row.get(column).is_some_and(|cell| cell.number.is_some()))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Cell {
+    pub text: String,
+    /// What a spreadsheet holds in place of the text.
+    pub number: Option<f64>,
+    pub tone: Tone,
+}
+
+impl Cell {
+    pub fn toned(tone: impl Into<Tone>, text: impl Into<String>) -> Self {
+        Self { text: text.into(), number: None, tone: tone.into() }
+    }
+
+    /// A score, or an empty cell.
+    pub fn score(score: Option<f64>) -> Self {
+        Self { text: score.map(assize_engine::core::show_score).unwrap_or_default(), number: score, tone: Tone::Plain }
+    }
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Self {
+        Self { text, ..Self::default() }
+    }
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<u64> for Cell {
+    fn from(count: u64) -> Self {
+        Self { text: crate::figures::count(count), number: Some(count as f64), tone: Tone::Plain }
+    }
+}
+
+/// Estimates with their intervals, drawn on one axis.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Chart {
+    pub title: String,
+    /// Each row's label, its estimate, and the estimate in words.
+    pub rows: Vec<(String, Estimate, String)>,
+    /// The ends of the axis.
+    pub range: (f64, f64),
+    /// A line to compare with, such as a threshold or zero.
+    pub mark: Option<f64>,
+}
+
+impl Chart {
+    /// Where `value` lies along the axis, from 0 to 1.
+    pub fn along(&self, value: f64) -> f64 {
+        let (low, high) = self.range;
+        if high > low { ((value - low) / (high - low)).clamp(0.0, 1.0) } else { 0.5 }
+    }
+}
+
+/// A heat map, such as a confusion matrix or a win matrix.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Matrix {
+    /// What the rows and the columns are, such as `People \ Judge`.
+    pub corner: String,
+    pub columns: Vec<String>,
+    /// Each row's label, then each cell's text and its heat from 0 to 1.
+    pub rows: Vec<(String, Vec<(String, f64)>)>,
+}
+
+impl Matrix {
+    /// The matrix for a format that cannot shade.
+    pub fn to_table(&self) -> Table {
+        let cell = |(text, _): &(String, f64)| Cell { number: text.parse().ok(), ..text.as_str().into() };
+        let row = |(label, cells): &(String, Vec<_>)| [label.as_str().into()].into_iter().chain(cells.iter().map(cell)).collect();
+        let columns = [&self.corner].into_iter().chain(&self.columns).cloned().collect();
+        Table { columns, rows: self.rows.iter().map(row).collect() }
+    }
+}
