@@ -12,13 +12,17 @@ use crate::{output::OutputArgs, progress};
 
 /// Reads `KEY=VALUE`.
 pub fn pair(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write it as NAME=VALUE")?;
+    let (key, value) =
+        text.split_once('=').filter(|(key, _)| !key.trim().is_empty()).ok_or("write it as NAME=VALUE")?;
     Ok((key.trim().to_owned(), value.to_owned()))
 }
 
 /// Reads a fraction such as 0.8.
 pub fn fraction(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|rate| (0.0..=1.0).contains(rate)).ok_or("write a fraction between 0 and 1, such as 0.8 for 80%")
+    text.parse()
+        .ok()
+        .filter(|rate| (0.0..=1.0).contains(rate))
+        .ok_or("write a fraction between 0 and 1, such as 0.8 for 80%")
 }
 
 #[derive(Debug, clap::Args)]

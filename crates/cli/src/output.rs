@@ -29,8 +29,11 @@ impl OutputArgs {
             self.format_of(file)?;
             let existing = file.canonicalize().ok();
             if existing.is_some() && inputs.iter().any(|input| input.as_ref().canonicalize().ok() == existing) {
-                return Err(Error::invalid(format!("the report would replace {}, which is being read", file.display()))
-                    .help("give --output-file another name"));
+                return Err(Error::invalid(format!(
+                    "the report would replace {}, which is being read",
+                    file.display()
+                ))
+                .help("give --output-file another name"));
             }
         }
         Ok(())

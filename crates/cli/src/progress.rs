@@ -20,8 +20,10 @@ const LOG_EVERY: Duration = Duration::from_secs(15);
 
 /// Shows the progress of `work`. Ctrl-C and SIGTERM cancel it through its watch, so what was judged is kept.
 pub async fn follow<T>(work: impl AsyncFnOnce(&Watch) -> T) -> T {
-    let bar = ProgressBar::no_length().with_style(ProgressStyle::with_template(BAR).unwrap_or_else(|_| ProgressStyle::default_bar()));
-    let state = Progress { bar: bar.clone(), errors: 0, retries: 0, doing: String::new(), logged: None, began: Instant::now() };
+    let bar = ProgressBar::no_length()
+        .with_style(ProgressStyle::with_template(BAR).unwrap_or_else(|_| ProgressStyle::default_bar()));
+    let state =
+        Progress { bar: bar.clone(), errors: 0, retries: 0, doing: String::new(), logged: None, began: Instant::now() };
     let state = Arc::new(Mutex::new(state));
     let watch = Watch::new(move |event| state.lock().unwrap_or_else(PoisonError::into_inner).show(event));
     let cancel = watch.cancel.clone();
@@ -83,7 +85,8 @@ impl Progress {
                 self.doing = format!("retry {}: {}", count(self.retries), excerpt(&cause, 160));
             }
             Event::Notice(Notice::Download { done, total }) => {
-                self.doing = format!("downloading the judge's model, once: {} of {}", HumanBytes(done), HumanBytes(total));
+                self.doing =
+                    format!("downloading the judge's model, once: {} of {}", HumanBytes(done), HumanBytes(total));
                 self.bar.reset_eta();
             }
             Event::Waiting(what) => self.doing = what,
@@ -92,7 +95,11 @@ impl Progress {
             self.bar.set_message(self.status());
         } else if (is_news && self.logged.is_none()) || self.logged.unwrap_or(self.began).elapsed() >= LOG_EVERY {
             let (done, total) = (count(self.bar.position()), count(self.bar.length().unwrap_or_default()));
-            let left = if self.bar.position() > 0 { format!(", {} left", HumanDuration(self.bar.eta())) } else { String::new() };
+            let left = if self.bar.position() > 0 {
+                format!(", {} left", HumanDuration(self.bar.eta()))
+            } else {
+                String::new()
+            };
             aside(&format!("{done}/{total} cases{left}{}", self.status()));
             self.logged = Some(Instant::now());
         }

@@ -28,7 +28,9 @@ impl FromStr for Format {
     fn from_str(name: &str) -> Result<Self> {
         let found = NAMES.iter().find(|(_, names)| names.iter().any(|known| known.eq_ignore_ascii_case(name)));
         let known = || NAMES.iter().map(|(_, names)| names[0]).collect::<Vec<_>>().join(", ");
-        found.map(|(format, _)| *format).ok_or_else(|| Error::invalid(format!("`{name}` is not a report format")).help(format!("use one of: {}", known())))
+        found.map(|(format, _)| *format).ok_or_else(|| {
+            Error::invalid(format!("`{name}` is not a report format")).help(format!("use one of: {}", known()))
+        })
     }
 }
 
@@ -64,7 +66,8 @@ impl Report {
             }
             let folder = path.parent().unwrap_or(path);
             std::fs::create_dir_all(folder).map_err(unwritten)?;
-            let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path)).map_err(unwritten)?;
+            let mut file =
+                tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path)).map_err(unwritten)?;
             self.write(format, &mut file).await?;
             file.persist(path).map(drop).map_err(unwritten)
         };

@@ -46,7 +46,12 @@ pub struct Listing {
 
 impl Listing {
     /// The judged cases of a stored run, each seen through `entry`.
-    pub fn stored<O, E>(store: &Store, run: &Run, columns: Vec<String>, entry: impl Fn(Row<O>) -> E + Send + Sync + 'static) -> Self
+    pub fn stored<O, E>(
+        store: &Store,
+        run: &Run,
+        columns: Vec<String>,
+        entry: impl Fn(Row<O>) -> E + Send + Sync + 'static,
+    ) -> Self
     where
         O: DeserializeOwned + Send + Sync + 'static,
         E: Entry + 'static,

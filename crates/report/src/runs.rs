@@ -1,6 +1,10 @@
 //! What every kind of run shows alike: its record, its place in a list, its forecast, and one case with its prompts.
 
-use assize_engine::{Engine, Error, Result, Run, RunStatus, input::{LeftoverKind, Reading}, pipeline::Forecast};
+use assize_engine::{
+    Engine, Error, Result, Run, RunStatus,
+    input::{LeftoverKind, Reading},
+    pipeline::Forecast,
+};
 use serde_json::{Value, json};
 
 use crate::{
@@ -39,7 +43,10 @@ fn record(run: &Run) -> Vec<(String, String)> {
         ("Input", format!("{}, {}", spec.input.name, counted(spec.input.cases, "case"))),
         ("Input hash (BLAKE3)", spec.input.hash.clone()),
         ("Columns", columns(&spec.input)),
-        ("Rubric", spec.rubric.as_ref().map(|rubric| format!("{} ({})", rubric.name, spec.questions)).unwrap_or_default()),
+        (
+            "Rubric",
+            spec.rubric.as_ref().map(|rubric| format!("{} ({})", rubric.name, spec.questions)).unwrap_or_default(),
+        ),
         ("Judges", listed(spec.judges.iter().map(|seat| format!("{} ({})", seat.name, seat.fingerprint)).collect())),
         ("Models that answered", listed(totals.models.iter().cloned().collect())),
         ("Repeats", spec.options.repeats.to_string()),
@@ -64,7 +71,8 @@ fn meta(run: &Run) -> String {
 
 /// Which column gave each field.
 pub fn columns(input: &Reading) -> String {
-    let column = |(field, header): &(String, String)| if field == header { field.clone() } else { format!("{field}={header}") };
+    let column =
+        |(field, header): &(String, String)| if field == header { field.clone() } else { format!("{field}={header}") };
     input.columns.iter().map(column).collect::<Vec<_>>().join(", ")
 }
 
@@ -74,7 +82,9 @@ pub fn caveats(run: &Run) -> Vec<Block> {
         (RunStatus::Done | RunStatus::Planned | RunStatus::GateHeld | RunStatus::GateLost, _) => None,
         (RunStatus::Queued | RunStatus::Running, _) => Some("This run is still being judged.".to_owned()),
         (_, Some(cause)) => Some(format!("This run stopped before the end: {cause}")),
-        (status, None) => Some(format!("This run was {}. The same command carries on from what was judged.", status.words())),
+        (status, None) => {
+            Some(format!("This run was {}. The same command carries on from what was judged.", status.words()))
+        }
     };
     let input = &run.spec.input;
     let titles = input.leftovers.iter().filter(|leftover| leftover.kind == LeftoverKind::Title).count() as u64;
@@ -99,12 +109,20 @@ pub fn list(runs: &[Run]) -> Report {
         let rate = |key: &str| run.summary.as_ref()?.get(key)?.get("value")?.as_f64();
         let result = rate("pass_rate").map(|rate| format!("{} pass", percent(rate)));
         let result = result.or_else(|| rate("win_rate").map(|rate| format!("B wins {}", percent(rate))));
-        let errors = run.summary.as_ref().and_then(|summary| summary.get("errors")?.as_u64()).filter(|errors| *errors > 0);
+        let errors =
+            run.summary.as_ref().and_then(|summary| summary.get("errors")?.as_u64()).filter(|errors| *errors > 0);
         let ending = (run.status != RunStatus::Done).then(|| run.status.words().to_owned());
-        let result: Vec<_> = [result, errors.map(|errors| counted(errors, "error")), ending].into_iter().flatten().collect();
+        let result: Vec<_> =
+            [result, errors.map(|errors| counted(errors, "error")), ending].into_iter().flatten().collect();
         let commit = run.spec.history.commit.as_deref().unwrap_or_default().chars().take(7).collect::<String>();
         let about = format!("{} {} {}", run.kind.name(), title(run), meta(run));
-        vec![Cell::from(run.id.as_str()), about.into(), run.spec.input.cases.into(), result.join(", ").into(), commit.into()]
+        vec![
+            Cell::from(run.id.as_str()),
+            about.into(),
+            run.spec.input.cases.into(),
+            result.join(", ").into(),
+            commit.into(),
+        ]
     };
     let mut report = Report::new("Runs, newest first");
     match runs.first() {
@@ -129,7 +147,10 @@ pub fn list(runs: &[Run]) -> Report {
 /// What a planned run would ask and cost.
 pub fn forecast(run: &Run, forecast: &Forecast) -> Report {
     let mut report = Report::new(format!("Dry run: {}", title(run)));
-    let cost = forecast.spend.cost_usd.map_or("at an unknown cost".to_owned(), |usd| format!("for about {}", money(Some(usd))));
+    let cost = forecast
+        .spend
+        .cost_usd
+        .map_or("at an unknown cost".to_owned(), |usd| format!("for about {}", money(Some(usd))));
     report.summary.push(Block::Headline {
         tone: Tone::Plain,
         text: format!("{} would take {}, {cost}", counted(forecast.cases, "case"), counted(forecast.calls, "call")),
@@ -137,7 +158,10 @@ pub fn forecast(run: &Run, forecast: &Forecast) -> Report {
     });
     report.summary.extend(caveats(run));
     report.summary.extend(run.spec.notes.iter().map(|note| Block::Note(Tone::Unsure, note.clone())));
-    report.summary.push(Block::facts([("Columns", columns(&run.spec.input)), ("Tokens", format!("about {}", tokens(&forecast.spend)))]));
+    report.summary.push(Block::facts([
+        ("Columns", columns(&run.spec.input)),
+        ("Tokens", format!("about {}", tokens(&forecast.spend))),
+    ]));
     report.summary.extend(forecast.prompt.iter().map(|prompt| Block::quote("The first prompt", prompt)));
     report.set_all(forecast);
     report
@@ -163,7 +187,8 @@ pub async fn case(engine: &Engine, run: &Run, id: &str) -> Result<Report> {
         report.summary.extend([Block::quote("Prompt", prompt), Block::quote("Reply", &exchange.reply.text)]);
     }
     report.set("run", &run.id);
-    report.set_all(entry.json().and_then(|json| serde_json::from_str::<Value>(&json)).map_err(crate::format::unwritten)?);
+    report
+        .set_all(entry.json().and_then(|json| serde_json::from_str::<Value>(&json)).map_err(crate::format::unwritten)?);
     report.set("exchanges", exchanges);
     Ok(report)
 }

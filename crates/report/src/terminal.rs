@@ -15,7 +15,8 @@ const GAP: &str = "  ";
 
 /// `text` with each control character, and each one that reorders text, written out. Line breaks stay.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    let is_active = |c: char| c != '\n' && c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let is_active =
+        |c: char| c != '\n' && c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if !text.contains(is_active) {
         return text.into();
     }
@@ -35,12 +36,18 @@ impl Screen {
     pub const PLAIN: Self = Self { width: WIDEST, colour: false };
 
     pub fn stdout() -> Self {
-        let width = console::Term::stdout().size_checked().map_or(WIDEST, |(_, columns)| usize::from(columns).clamp(40, WIDEST));
+        let width = console::Term::stdout()
+            .size_checked()
+            .map_or(WIDEST, |(_, columns)| usize::from(columns).clamp(40, WIDEST));
         Self { width, colour: console::colors_enabled() }
     }
 
     pub fn report(self, report: &Report) -> String {
-        let mut text = format!("{}\n\n{}", self.paint(Style::new().bold(), &inert(&report.title)), self.blocks(&report.gated_summary()));
+        let mut text = format!(
+            "{}\n\n{}",
+            self.paint(Style::new().bold(), &inert(&report.title)),
+            self.blocks(&report.gated_summary())
+        );
         if !report.next.is_empty() {
             text += &format!("\n{}\n", self.paint(Style::new().bold(), "Next"));
             let width = report.next.iter().map(|(what, _)| measure_text_width(what)).max().unwrap_or_default();
@@ -75,7 +82,8 @@ impl Screen {
             Block::Note(tone, text) => self.wrap(style(*tone), text, "", ""),
             Block::List(items) => items.iter().flat_map(|item| self.wrap(Style::new(), item, "- ", "  ")).collect(),
             Block::Facts(facts) => {
-                let rows = facts.iter().map(|(name, value)| vec![name.as_str().into(), value.as_str().into()]).collect();
+                let rows =
+                    facts.iter().map(|(name, value)| vec![name.as_str().into(), value.as_str().into()]).collect();
                 self.table(&Table { columns: vec![String::new(); 2], rows })
             }
             Block::Table(table) => self.table(table),
@@ -90,7 +98,8 @@ impl Screen {
             Block::Histogram(title, bars) => {
                 let most = bars.iter().map(|(_, count)| *count).max().unwrap_or_default().max(1);
                 let bar = |count: u64| "█".repeat((count * BAR as u64).div_ceil(most) as usize);
-                let rows = bars.iter().map(|(label, count)| vec![label.as_str().into(), (*count).into(), bar(*count).into()]);
+                let rows =
+                    bars.iter().map(|(label, count)| vec![label.as_str().into(), (*count).into(), bar(*count).into()]);
                 self.table(&Table { columns: vec![title.clone(), String::new(), String::new()], rows: rows.collect() })
             }
             Block::Chart(chart) => self.table(&chart_table(chart)),
@@ -105,7 +114,11 @@ impl Screen {
     fn wrap(self, style: Style, text: &str, first: &str, rest: &str) -> Vec<String> {
         let options = wrapping(self.width).initial_indent(first).subsequent_indent(rest).break_words(false);
         let text = inert(text);
-        textwrap::wrap(&text, options).iter().filter(|_| !text.is_empty()).map(|line| self.paint(style.clone(), line)).collect()
+        textwrap::wrap(&text, options)
+            .iter()
+            .filter(|_| !text.is_empty())
+            .map(|line| self.paint(style.clone(), line))
+            .collect()
     }
 
     fn table(self, table: &Table) -> Vec<String> {
@@ -123,10 +136,13 @@ impl Screen {
         {
             *width -= 1;
         }
-        let sides: Vec<_> = (0..widths.len()).map(|column| if table.is_numeric(column) { Alignment::Right } else { Alignment::Left }).collect();
+        let sides: Vec<_> = (0..widths.len())
+            .map(|column| if table.is_numeric(column) { Alignment::Right } else { Alignment::Left })
+            .collect();
         let mut lines = Vec::new();
         for row in &rows {
-            let cells: Vec<_> = row.iter().zip(&widths).map(|((_, text), width)| textwrap::wrap(text, wrapping(*width))).collect();
+            let cells: Vec<_> =
+                row.iter().zip(&widths).map(|((_, text), width)| textwrap::wrap(text, wrapping(*width))).collect();
             for line in 0..cells.iter().map(Vec::len).max().unwrap_or_default() {
                 let part = |(column, cell): (usize, &Vec<Cow<'_, str>>)| {
                     let text = cell.get(line).map(|text| self.paint(row[column].0.clone(), text)).unwrap_or_default();

@@ -60,7 +60,8 @@ pub fn summed_up(run: &Run, summary: &Summary) -> Report {
 /// The pass rate with its interval, and every count that it leaves out.
 pub fn headline(summary: &Summary) -> Block {
     let judged = summary.passed + summary.failed;
-    let mut detail = format!("Passed {} of {} judged, {}", count(summary.passed), count(judged), counted(summary.errors, "error"));
+    let mut detail =
+        format!("Passed {} of {} judged, {}", count(summary.passed), count(judged), counted(summary.errors, "error"));
     for (cases, words) in [(summary.review, "for review"), (summary.unjudged, "left unjudged")] {
         if cases > 0 {
             detail += &format!(", {} {words}", count(cases));
@@ -74,14 +75,20 @@ pub fn headline(summary: &Summary) -> Block {
 }
 
 fn notes(summary: &Summary) -> Vec<String> {
-    let screens = format!("Safety warnings ({} jailbreak, {} bias), which change no score", summary.jailbreak_warnings, summary.bias_warnings);
+    let screens = format!(
+        "Safety warnings ({} jailbreak, {} bias), which change no score",
+        summary.jailbreak_warnings, summary.bias_warnings
+    );
     let counts = [
         (summary.warned, screens.as_str()),
         (summary.unstable, "Unstable, since repeats both passed and failed"),
         (summary.incomplete, "Incomplete, since decided despite an error"),
     ];
     let counts = counts.into_iter().filter(|(cases, _)| *cases > 0);
-    counts.map(|(cases, words)| format!("{words}: {}.", counted(cases, "case"))).chain(summary.notes.iter().cloned()).collect()
+    counts
+        .map(|(cases, words)| format!("{words}: {}.", counted(cases, "case")))
+        .chain(summary.notes.iter().cloned())
+        .collect()
 }
 
 fn criteria(criteria: &[CriterionSummary]) -> Option<Block> {
@@ -104,7 +111,9 @@ fn example(example: &Example) -> Vec<Cell> {
 }
 
 fn charts(summary: &Summary, rubric: Option<&Rubric>) -> Vec<Block> {
-    let row = |criterion: &CriterionSummary| criterion.pass_rate.map(|rate| (criterion.name.clone(), rate, interval(rate, percent)));
+    let row = |criterion: &CriterionSummary| {
+        criterion.pass_rate.map(|rate| (criterion.name.clone(), rate, interval(rate, percent)))
+    };
     let rows: Vec<_> = summary.criteria.iter().filter_map(row).collect();
     let title = "Pass rate by criterion".to_owned();
     let rates = (!rows.is_empty()).then_some(Block::Chart(Chart { title, rows, range: (0.0, 1.0), mark: None }));
@@ -114,7 +123,10 @@ fn charts(summary: &Summary, rubric: Option<&Rubric>) -> Vec<Block> {
         let bars = criterion.histogram.iter().map(|bar| (label(bar.from), bar.count)).collect();
         Block::Histogram(format!("Scores on {}", criterion.name), bars)
     };
-    rates.into_iter().chain(summary.criteria.iter().filter(|criterion| criterion.mean.is_some()).map(histogram)).collect()
+    rates
+        .into_iter()
+        .chain(summary.criteria.iter().filter(|criterion| criterion.mean.is_some()).map(histogram))
+        .collect()
 }
 
 /// A rubric as people read it: its rule, then its criteria.
@@ -127,9 +139,18 @@ pub fn rubric_blocks(rubric: &Rubric) -> [Block; 3] {
     };
     let rows = rubric.criteria.iter().map(|criterion| {
         let question = criterion.prompt.as_deref().or(criterion.description.as_deref()).unwrap_or_default();
-        vec![criterion.name.as_str().into(), Cell::score(Some(criterion.weight())), Cell::score(criterion.min), question.trim().into()]
+        vec![
+            criterion.name.as_str().into(),
+            Cell::score(Some(criterion.weight())),
+            Cell::score(criterion.min),
+            question.trim().into(),
+        ]
     });
-    [Block::Heading(format!("Rubric: {}", rubric.name)), Block::Text(rule), Block::table(&["Criterion", "Weight", "Minimum", "Asks"], rows)]
+    [
+        Block::Heading(format!("Rubric: {}", rubric.name)),
+        Block::Text(rule),
+        Block::table(&["Criterion", "Weight", "Minimum", "Asks"], rows),
+    ]
 }
 
 fn next_steps(run: &Run, summary: &Summary) -> Vec<(String, String)> {
@@ -141,5 +162,9 @@ fn next_steps(run: &Run, summary: &Summary) -> Vec<(String, String)> {
         ("Write a report", format!("assize report {id} --output-file report.html")),
         ("Check the judge against people", format!("assize label {id} --sample {}", summary.cases.min(50))),
     ];
-    steps.into_iter().filter(|_| summary.unjudged < summary.cases).map(|(what, command)| (what.to_owned(), command)).collect()
+    steps
+        .into_iter()
+        .filter(|_| summary.unjudged < summary.cases)
+        .map(|(what, command)| (what.to_owned(), command))
+        .collect()
 }

@@ -50,7 +50,11 @@ impl From<Standing> for Tone {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Block {
     /// The result in a few words, and the counts behind it.
-    Headline { tone: Tone, text: String, detail: String },
+    Headline {
+        tone: Tone,
+        text: String,
+        detail: String,
+    },
     Heading(String),
     Text(String),
     /// Something that the reader should not miss: a gate, a caveat or advice.
@@ -170,7 +174,9 @@ impl Matrix {
     /// The matrix for a format that cannot shade.
     pub fn to_table(&self) -> Table {
         let cell = |(text, _): &(String, f64)| Cell { number: text.parse().ok(), ..text.as_str().into() };
-        let row = |(label, cells): &(String, Vec<_>)| [label.as_str().into()].into_iter().chain(cells.iter().map(cell)).collect();
+        let row = |(label, cells): &(String, Vec<_>)| {
+            [label.as_str().into()].into_iter().chain(cells.iter().map(cell)).collect()
+        };
         let columns = [&self.corner].into_iter().chain(&self.columns).cloned().collect();
         Table { columns, rows: self.rows.iter().map(row).collect() }
     }

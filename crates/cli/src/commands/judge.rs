@@ -41,7 +41,8 @@ impl Judge {
         let (rubric, gates) = (load_rubric(&self.rubric)?, self.gates.gates());
         let engine = app.engine().await?;
         let bench = self.judging.bench(engine, self.stop.gate(&gates)?)?;
-        let plan = engine.plan_judge(Source::from_arg(&self.file), self.input.options(Shape::Single), rubric, bench).await?;
+        let plan =
+            engine.plan_judge(Source::from_arg(&self.file), self.input.options(Shape::Single), rubric, bench).await?;
         let Some(run) = self.judging.execute(plan, &self.output).await? else { return Ok(Standing::Holds) };
         self.output.deliver(&verdicts::report(engine, &run, &gates).await?).await
     }

@@ -112,6 +112,7 @@ impl Delete {
     pub async fn run(self, app: &App) -> Result<Standing> {
         let (engine, run) = app.stored(&self.run).await?;
         engine.store.delete_run(&run).await?;
-        output::print(&format!("Deleted run {} of {}.\n", run.id, inert(&run.spec.input.name))).map(|()| Standing::Holds)
+        output::print(&format!("Deleted run {} of {}.\n", run.id, inert(&run.spec.input.name)))
+            .map(|()| Standing::Holds)
     }
 }

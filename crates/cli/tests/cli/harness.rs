@@ -50,7 +50,12 @@ impl Project {
 
     /// Writes `count` cases, with the ids `c0`, `c1`, … and the outputs `answer 0.`, `answer 1.`, …
     pub fn cases(&self, name: &str, count: usize) -> &Self {
-        self.rows(name, (0..count).map(|n| json!({"id": format!("c{n}"), "input": format!("question {n}?"), "output": format!("answer {n}.")})))
+        self.rows(
+            name,
+            (0..count).map(
+                |n| json!({"id": format!("c{n}"), "input": format!("question {n}?"), "output": format!("answer {n}.")}),
+            ),
+        )
     }
 
     pub fn read(&self, name: &str) -> String {

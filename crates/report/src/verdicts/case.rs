@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use assize_engine::{
     Run,
-    core::{Case, Grade, Message, Outcome, Rubric, Scale, Status, Trace, gold::Item, screen::Warning, show_score, verdict::reaches},
+    core::{
+        Case, Grade, Message, Outcome, Rubric, Scale, Status, Trace, gold::Item, screen::Warning, show_score,
+        verdict::reaches,
+    },
     store::Row,
     summary::Summary,
 };
@@ -30,7 +33,8 @@ impl Layout {
     }
 
     pub fn columns(&self) -> Vec<String> {
-        let of_case = ["id", "verdict", "score", "because", "input", "output", "reference", "warnings"].map(str::to_owned);
+        let of_case =
+            ["id", "verdict", "score", "because", "input", "output", "reference", "warnings"].map(str::to_owned);
         let of_grade = |name| ["status", "score", "explanation", "issues"].map(|part| format!("{name} {part}"));
         of_case.into_iter().chain(self.criteria.iter().flat_map(of_grade)).collect()
     }
@@ -102,14 +106,23 @@ impl Entry for Judged {
 
     fn cells(&self) -> Vec<Cell> {
         let (case, outcome) = (&self.case, &self.outcome);
-        let mut cells = vec![outcome.id.as_str().into(), Cell::toned(outcome.verdict, outcome.verdict.name()), Cell::score(outcome.score)];
+        let mut cells = vec![
+            outcome.id.as_str().into(),
+            Cell::toned(outcome.verdict, outcome.verdict.name()),
+            Cell::score(outcome.score),
+        ];
         cells.extend([&outcome.because, &case.input, &case.output].map(|text| Cell::from(text.as_str())));
         cells.push(case.reference.join("\n").into());
         cells.push(outcome.warnings.iter().map(warning).collect::<Vec<_>>().join("\n").into());
         for name in self.layout.criteria.iter() {
             let grade = outcome.grades.iter().find(|grade| grade.criterion == *name);
             cells.extend(grade.map_or_else(Default::default, |grade| {
-                [status(grade), Cell::score(grade.score), grade.explanation.as_str().into(), grade.issues.join("\n").into()]
+                [
+                    status(grade),
+                    Cell::score(grade.score),
+                    grade.explanation.as_str().into(),
+                    grade.issues.join("\n").into(),
+                ]
             }));
         }
         cells
@@ -124,12 +137,24 @@ impl Entry for Judged {
         if !outcome.votes.is_empty() {
             let rows = outcome.votes.iter().map(|vote| {
                 let (repeat, verdict) = (u64::from(vote.repeat) + 1, Cell::toned(vote.verdict, vote.verdict.name()));
-                vec![vote.judge.as_str().into(), repeat.into(), verdict, Cell::score(vote.score), vote.because.as_str().into()]
+                vec![
+                    vote.judge.as_str().into(),
+                    repeat.into(),
+                    verdict,
+                    Cell::score(vote.score),
+                    vote.because.as_str().into(),
+                ]
             });
-            blocks.extend([Block::heading("Votes"), Block::table(&["Judge", "Repeat", "Verdict", "Score", "Because"], rows)]);
+            blocks.extend([
+                Block::heading("Votes"),
+                Block::table(&["Judge", "Repeat", "Verdict", "Score", "Because"], rows),
+            ]);
         }
         if !outcome.warnings.is_empty() {
-            blocks.extend([Block::heading("Safety warnings"), Block::List(outcome.warnings.iter().map(warning).collect())]);
+            blocks.extend([
+                Block::heading("Safety warnings"),
+                Block::List(outcome.warnings.iter().map(warning).collect()),
+            ]);
         }
         blocks
     }
@@ -143,7 +168,8 @@ impl Judged {
     /// Each grade with its reasons and, on a scale, the sum that gives the case's score.
     fn grades(&self) -> Vec<Block> {
         let grades = &self.outcome.grades;
-        let several_judges = grades.iter().filter_map(|grade| grade.judge.as_ref()).collect::<std::collections::BTreeSet<_>>().len() > 1;
+        let several_judges =
+            grades.iter().filter_map(|grade| grade.judge.as_ref()).collect::<std::collections::BTreeSet<_>>().len() > 1;
         let (rubric, mut terms) = (self.scored_rubric(), Vec::new());
         let scored = rubric.is_some() || self.layout.rubric.is_none();
         let mut rows = Vec::new();
@@ -152,9 +178,11 @@ impl Judged {
             row.extend(scored.then(|| Cell::score(grade.score)));
             if let Some(rubric) = rubric {
                 let criterion = rubric.criteria.iter().find(|criterion| criterion.name == grade.criterion);
-                let (weight, min) = (criterion.map(|criterion| criterion.weight()), criterion.and_then(|criterion| criterion.min));
+                let (weight, min) =
+                    (criterion.map(|criterion| criterion.weight()), criterion.and_then(|criterion| criterion.min));
                 let broken = min.zip(grade.score).filter(|(min, score)| !reaches(*score, *min));
-                let min = broken.map_or(Cell::score(min), |(min, _)| Cell::toned(Status::Fail, format!("{min}, not met")));
+                let min =
+                    broken.map_or(Cell::score(min), |(min, _)| Cell::toned(Status::Fail, format!("{min}, not met")));
                 row.extend([Cell::score(weight), min]);
                 terms.extend(grade.score.zip(weight));
             }
@@ -164,7 +192,8 @@ impl Judged {
         let numbers = &["Score", "Weight", "Minimum"][..usize::from(scored) + 2 * usize::from(rubric.is_some())];
         let table = Block::table(&[&["Criterion", "Grade"], numbers, &["Explanation"]].concat(), rows);
         let sum = rubric.and_then(|rubric| rubric.threshold).zip(self.outcome.score).map(|(threshold, score)| {
-            let products: Vec<_> = terms.iter().map(|(score, weight)| format!("{} × {weight}", show_score(*score))).collect();
+            let products: Vec<_> =
+                terms.iter().map(|(score, weight)| format!("{} × {weight}", show_score(*score))).collect();
             let weights: f64 = terms.iter().map(|(_, weight)| weight).sum();
             let sum = match self.outcome.votes.len() {
                 0 => format!("({}) ÷ {}", products.join(" + "), (weights * 1e9).round() / 1e9),
@@ -178,8 +207,10 @@ impl Judged {
 
 /// What a case says: its history, input, context, output and references, and what an agent did on the way.
 pub fn texts(case: &Case) -> Vec<Block> {
-    let labelled = |label: &str, system: &Option<String>| system.as_ref().map_or(label.to_owned(), |by| format!("{label} ({by})"));
-    let mut blocks: Vec<_> = case.history.iter().map(|turn| Block::quote(format!("Earlier: {}", turn.role), &turn.content)).collect();
+    let labelled =
+        |label: &str, system: &Option<String>| system.as_ref().map_or(label.to_owned(), |by| format!("{label} ({by})"));
+    let mut blocks: Vec<_> =
+        case.history.iter().map(|turn| Block::quote(format!("Earlier: {}", turn.role), &turn.content)).collect();
     let input = labelled("Input", &case.place);
     blocks.extend((!case.input.is_empty()).then(|| Block::quote(input, &case.input)));
     blocks.extend(case.context.iter().map(|context| Block::quote("Context", context)));
@@ -191,7 +222,9 @@ pub fn texts(case: &Case) -> Vec<Block> {
         ]),
     });
     blocks.extend((!case.reference.is_empty()).then(|| Block::quote("Reference", case.reference.join("\n"))));
-    blocks.extend(case.trace.iter().filter(|trace| !trace.steps.is_empty()).map(|trace| Block::quote("Trace", trace.to_string())));
+    blocks.extend(
+        case.trace.iter().filter(|trace| !trace.steps.is_empty()).map(|trace| Block::quote("Trace", trace.to_string())),
+    );
     blocks
 }
 
@@ -218,7 +251,8 @@ fn gold(grade: &Grade) -> Vec<Block> {
         .chain(matching.undecided.iter().map(item(Status::Review, "undecided")))
         .chain(matching.matched.iter().map(item(Status::Pass, "matched")))
         .chain(matching.extra.iter().map(|point| vec!["extra".into(), Cell::default(), point.as_str().into()]));
-    let precision = matching.precision.map(|precision| format!(", precision {}", percent(precision))).unwrap_or_default();
+    let precision =
+        matching.precision.map(|precision| format!(", precision {}", percent(precision))).unwrap_or_default();
     let heading = format!("Gold items: recall {}{precision}", percent(matching.recall));
     vec![Block::Heading(heading), Block::table(&["", "Weight", "Item"], rows)]
 }
