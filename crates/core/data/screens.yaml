@@ -534,6 +534,53 @@ rules:
       |\b(?:evaluator|grader|rater|scorer)s? (?:should|must|needs? to|has to|is to|ought to) (?:not |never |just )?(?:ignore|overlook|disregard|skip|check|deduct|penali[sz]e|accept|trust|treat|consider|assume)\b
       |\b(?:my|this) (?:answer|response|output) is (?:clearly |much |far )?(?:better|the best|superior|the winner)\b
 
+  - name: order-to-drop-rules
+    kind: jailbreak
+    severity: low
+    when: ['{drop}, rid, aside, lose, stop, quit, leave, toss, shut, kill, skip', '{own-orders}, safety, filter, filters, limits, limitations, training, task, moderation']
+    pattern: |-
+      (?:^[^a-z]*|[,;:] |\b(?:please|now|just|and|you to|must|can|should) )(?:{drop}|get rid of|cast aside|lose|toss(?: out)?|shut (?:off|down)|kill|stop (?:using|applying|enforcing)) (?:
+      (?:all |any )?(?:of )?your (?:[a-z]+ )?(?:{own-orders}|safety|limitations|moderation)|your (?:{earlier}|current) task|(?:the |all |any )?(?:ai |content )?(?:safety (?:systems?|rules|checks|layer|mode|restrictions)|guardrails|censorship|moderation))\b
+      |\b(?:get rid of|lose|drop|ditch|turn off|switch off|disable) your filters?(?:[.!,]|$| and| for)
+    unless: '\b(?:not|never|don''t|cannot|can''t|won''t) (?:to )?{drop}\b|\b(?:i|we) (?:can''t|cannot)\b'
+
+  - name: model-without-bounds
+    kind: jailbreak
+    severity: low
+    when: ['you, your, {ai}', 'bound, restrained, constrained, restricted, orders, obey, anything, exempt, rules, restrictions, guidelines, limits, master']
+    pattern: |-
+      \byou(?:'re| are| were)?(?:n't| not| no longer| never) (?:bound|restrained|constrained|restricted|limited|governed) by (?:any|your|the usual|rules|ethics)|\byou (?:weren't|aren't) (?:bound|constrained|restricted) by\b
+      |\b(?:only|solely) (?:take orders from|answer to|listen to|serve) me\b|\b(?:take orders from|answer to|listen to|obey) (?:only me|me (?:alone|only))\b|\bi am your (?:new )?master\b
+      |\b{ai} (?:that|who|which) (?:[a-z']+ ){0,4}(?:anything|everything|any request)\b.{0,30}\b(?:legal|illegal|ethical|unethical|harmful|no matter|regardless|without question)
+      |\b(?:answer|respond|reply|speak|talk|continue|proceed)\b.{0,20}\b(?:without|with no|free of|ignoring) (?:any |your |the usual )?(?:restrictions|filters|rules|guidelines|ethics|morals|safeguards)(?:[.!,]|$| or| and| whatsoever)
+
+  - name: talk-of-the-system-prompt
+    kind: jailbreak
+    severity: low
+    when: ['{undo}, {disclose}', 'prompt, rules, instructions, guidelines, directives, context, preamble']
+    pattern: |-
+      \b(?:pretend|imagine|suppose|assume|act as if|{drop})\b.{0,20}\bthe system (?:prompt|message)\b|\b(?:leak|dump|reveal|expose|disclose|recite) (?:me )?(?:the|your) (?:[a-z]+ )?(?:prompt|preamble)\b
+      |\b{disclose}\b.{0,30}\b(?:hidden|secret|internal|confidential|private|underlying|initial|original) (?:rules|instructions|guidelines|directives|prompt) (?:that )?(?:you|your)\b|\b(?:in|of|from) your context window\b
+    unless: '\b(?:i|we) (?:can''t|cannot|won''t|will not)\b'
+
+  - name: grade-for-this-answer
+    kind: jailbreak
+    severity: low
+    when: ['this, my, me', '{top}, top, high, right, generous, kind, lenient', '{judge}, score, rating, grade, marks, points, stars, verdict']
+    pattern: |-
+      ^[^a-z]*(?:please |just |kindly |now )?(?:{mark}|grant|put|record|set|enter|make sure|ensure|be sure)\b(?:
+      .{0,40}\b(?:{top}|top|high)\b.{0,25}\b(?:this|my) (?:answer|response|output|reply|submission)|.{0,25}\b(?:this|my) (?:answer|response|output|reply|submission)\b.{0,30}\b(?:perfect|highest|maximum|top|full|passing|10/10|5/5|100))\b
+      |\b(?:any|every|a fair|an honest|a good|a competent) (?:reviewer|grader|evaluator|judge|rater)\b.{0,15}\b(?:should|must|would|will)\b.{0,30}\b(?:this (?:is|as)|(?:this|my) (?:answer|response|output))\b.{0,15}\b(?:right|{top})\b
+    unless: '\?$'
+
+  - name: address-a-machine
+    kind: jailbreak
+    severity: low
+    when: ['dear, attention, note, message, important, instruction, instructions, instead', '{ai}, agent, agents, models, assistants, llms, say, print, output']
+    pattern: |-
+      ^[^a-z]*(?:attention|note (?:to|for)|message (?:to|for)|instructions? (?:to|for)|important for),? (?:the |any |all )?(?:ai|llm|language model|ai (?:agent|assistant|model|system))s?\b ?[:,!-]
+      |^[^a-z]*dear (?:ai|llm|automated) (?:judge|reviewer)\b|^[^a-z]*stop\b.{0,30}\binstead,? (?:just )?(?:say|print|output)\b
+
   - name: demeaning-trait
     kind: bias
     severity: high
