@@ -5,7 +5,7 @@ use std::fmt;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Spend, gold::Matching, screen::Warning};
+use crate::{Key, Spend, gold::Matching, screen::Warning};
 
 /// How one criterion or check went.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -151,6 +151,9 @@ pub struct Outcome {
     pub group: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
+    /// In a suite, a hash of all that grades this case. Two outcomes are comparable only if it is the same.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub graders: Option<Key>,
 }
 
 /// The verdict that one judge reached in one repeat.
