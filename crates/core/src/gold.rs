@@ -140,6 +140,23 @@ impl Matching {
         1.0 - self.share(&self.missed)
     }
 
+    /// The recall over the items that were decided, if any was.
+    pub fn decided_recall(&self) -> Option<f64> {
+        let decided = self.recall + self.share(&self.missed);
+        (decided > 0.0).then(|| self.recall / decided)
+    }
+
+    /// What was missed, in one sentence.
+    pub fn reason(&self) -> Option<String> {
+        let count = self.matched.len() + self.missed.len() + self.undecided.len();
+        Some(match (self.missed_required(), self.missed.as_slice()) {
+            (Some(item), _) => format!("It misses a required item: {item}"),
+            (None, []) => return None,
+            (None, [only]) => format!("It misses 1 of the {count} gold items: {}", only.text),
+            (None, all) => format!("It misses {} of the {count} gold items, such as: {}", all.len(), all[0].text),
+        })
+    }
+
     pub fn missed_required(&self) -> Option<&str> {
         self.missed.iter().find(|item| item.required).map(|item| item.text.as_str())
     }

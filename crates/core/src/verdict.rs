@@ -191,6 +191,6 @@ pub fn reweigh(rubric: &Rubric, outcome: Outcome) -> Outcome {
         true => vec![decide(rubric, outcome.grades)],
         false => outcome.votes.into_iter().map(again).collect(),
     };
-    let Outcome { id, warnings, system, group, tags, .. } = outcome;
-    Outcome { warnings, system, group, tags, ..fold(id, votes) }
+    let Outcome { id, warnings, system, group, tags, graders, .. } = outcome;
+    Outcome { warnings, system, group, tags, graders, ..fold(id, votes) }
 }

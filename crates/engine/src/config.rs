@@ -12,7 +12,7 @@ use crate::{
     suite::{AgentConfig, Defaults, Execution, GraderDefaults, SuiteConfig, Thresholds},
 };
 
-const FILE_NAMES: [&str; 4] = ["assize.yaml", "assize.yml", "evaldeck.yaml", "evaldeck.yml"];
+pub(crate) const FILE_NAMES: [&str; 4] = ["assize.yaml", "assize.yml", "evaldeck.yaml", "evaldeck.yml"];
 
 /// No rubric, config or pattern file that a person wrote comes near this.
 const MAX_FILE_BYTES: u64 = 16 << 20;

@@ -19,6 +19,7 @@ pub use plan::{Draft, Plan};
 pub use replay::{Exchange, exchanges};
 use serde::Serialize;
 pub use session::Session;
+pub(crate) use session::lock;
 pub use tokio_util::sync::CancellationToken;
 
 use crate::{Result, Run, Store, store::Indexed};

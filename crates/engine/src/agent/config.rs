@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use assize_core::{Error, Result};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -33,7 +34,7 @@ pub struct AgentConfig {
     pub url: Option<String>,
     /// Headers to send. `${NAME}` stands for an environment variable.
     pub headers: IndexMap<String, String>,
-    /// The JSON to send, with `{{ input }}`, `{{ history }}` or `{{ messages }}` in its strings.
+    /// The JSON to send, or the runnable's input, with `{{ input }}`, `{{ history }}` or `{{ messages }}` in its strings.
     pub body: Option<Value>,
     /// Where the output is in the response, such as `choices.0.message.content`.
     pub output_path: Option<String>,
@@ -58,4 +59,82 @@ pub struct AgentConfig {
 pub enum CommandLine {
     Shell(String),
     Words(Vec<String>),
+}
+
+/// The kind of agent that a config describes.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Kind<'a> {
+    Python,
+    Command(&'a CommandLine),
+    Http(&'a str),
+    Model(&'a str),
+    Recorded,
+}
+
+impl AgentConfig {
+    /// Which kind it is. A key that this kind would ignore is refused.
+    pub fn kind(&self) -> Result<Kind<'_>> {
+        let python: &[_] = match self.framework {
+            Some(_) => &["module", "function", "class_name", "framework", "python", "env", "body"],
+            None => &["module", "function", "class_name", "python", "env"],
+        };
+        let kinds: [(_, &[_]); 5] = [
+            (self.module.as_ref().map(|_| Kind::Python), python),
+            (self.command.as_ref().map(Kind::Command), &["command", "env"]),
+            (self.url.as_deref().map(Kind::Http), &["url", "headers", "body", "output_path"]),
+            (self.model.as_deref().map(Kind::Model), &["model", "prompt", "prompt_file"]),
+            (self.recorded.then_some(Kind::Recorded), &["recorded"]),
+        ];
+        let Some((kind, keys)) = kinds.into_iter().find_map(|(kind, keys)| Some((kind?, keys))) else {
+            return Err(Error::invalid("the agent does not say what it is")
+                .help("give it `module` and `function`, a `command`, a `url`, a `model`, or `recorded: true`"));
+        };
+        match self.keys_set().find(|key| !keys.contains(key)) {
+            Some(stray) => Err(Error::invalid(format!("`{stray}` does not go with `{}`", keys[0]))
+                .help(format!("this kind of agent takes: {}, timeout", keys.join(", ")))),
+            None => Ok(kind),
+        }
+    }
+
+    fn keys_set(&self) -> impl Iterator<Item = &'static str> {
+        let keys = [
+            ("module", self.module.is_some()),
+            ("function", self.function.is_some()),
+            ("class_name", self.class_name.is_some()),
+            ("framework", self.framework.is_some()),
+            ("python", self.python.is_some()),
+            ("command", self.command.is_some()),
+            ("env", !self.env.is_empty()),
+            ("url", self.url.is_some()),
+            ("headers", !self.headers.is_empty()),
+            ("body", self.body.is_some()),
+            ("output_path", self.output_path.is_some()),
+            ("model", self.model.is_some()),
+            ("prompt", self.prompt.is_some()),
+            ("prompt_file", self.prompt_file.is_some()),
+            ("recorded", self.recorded),
+        ];
+        keys.into_iter().filter_map(|(key, set)| set.then_some(key))
+    }
+
+    /// `env`, with its references to our own environment filled in.
+    pub(crate) fn environment(&self) -> Result<Vec<(String, String)>> {
+        self.env.iter().map(|(name, value)| Ok((name.clone(), expand(value, &mut Vec::new())?))).collect()
+    }
+}
+
+/// Replaces each `${NAME}` with that environment variable, and adds the values used to `secrets`.
+pub(super) fn expand(text: &str, secrets: &mut Vec<String>) -> Result<String> {
+    let mut expanded = String::new();
+    let mut rest = text;
+    while let Some((before, (name, after))) =
+        rest.split_once("${").and_then(|(before, open)| Some((before, open.split_once('}')?)))
+    {
+        let value = std::env::var(name).ok().filter(|value| !value.is_empty());
+        let value = value.ok_or_else(|| Error::invalid(format!("the environment variable {name} is not set")))?;
+        expanded.extend([before, &value]);
+        secrets.push(value);
+        rest = after;
+    }
+    Ok(expanded + rest)
 }

@@ -59,6 +59,11 @@ impl Asker {
         self.session.is_live()
     }
 
+    /// Whether the run is ending, so that nothing more should be started.
+    pub fn is_stopped(&self) -> bool {
+        self.session.stopped().is_some()
+    }
+
     /// Ends the run for a cause that every case would meet.
     pub fn stop(&self, cause: Error) -> Halt {
         self.session.stop(cause)

@@ -270,6 +270,6 @@ impl Drop for Turn<'_> {
 }
 
 /// These locks guard plain maps and lists, which a panic elsewhere cannot leave half changed.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,0 +1,241 @@
+//! Checks a project's tests, agents and judges into a plan.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    sync::Arc,
+};
+
+use assize_core::{Case, Key, grader::needs_chat_judge};
+use assize_input::Source;
+use futures::TryStreamExt;
+use tokio::sync::Semaphore;
+
+use super::{
+    CodeGraders, Entrant, Examiner, Graders, Played, PythonGraders, Selection, Suite, Test, discover,
+    entrant::Voice,
+    task::{Parts, Stored},
+};
+use crate::{Bench, Config, Engine, Error, Kind, Plan, Result, Run, Spec};
+
+const DEFAULT_WORKERS: usize = 16;
+const MOST_WORKERS: usize = 10_000;
+
+/// What to run.
+#[derive(Default)]
+pub struct SuiteRequest {
+    pub tests: Vec<Test>,
+    /// Which of the config's `agents` to test. With none, all of them.
+    pub agents: Vec<String>,
+    /// An agent to test in place of the config's.
+    pub agent: Option<Entrant>,
+    /// Judge the answers of this run again, and ask no agent.
+    pub rejudge: Option<Run>,
+    /// In place of `execution.workers`.
+    pub workers: Option<usize>,
+    /// Have a judge name the common themes of the failures.
+    pub themes: bool,
+    /// What runs `custom` graders. The default is the project's Python.
+    pub code: Option<Arc<dyn CodeGraders>>,
+}
+
+/// The selected tests of a project, checked.
+pub fn load(config: &Config, selection: &Selection) -> Result<Vec<Test>> {
+    let mut graders = Graders::default();
+    discover(config, selection)?.into_iter().map(|found| Test::check(found, &mut graders)).collect()
+}
+
+impl Engine {
+    /// Plans to run each test against each agent. [Start](Suite::start) the plan's task before executing it.
+    pub async fn plan_suite(&self, request: SuiteRequest, mut bench: Bench) -> Result<Plan<Suite>> {
+        let SuiteRequest { mut tests, agents, agent, rejudge, workers, themes, code } = request;
+        let mut notes = Vec::new();
+        let entrants = match (&rejudge, agent) {
+            (Some(run), _) => {
+                bench.options.repeats = run.spec.options.repeats;
+                self.stored_entrants(run, &agents, &mut tests, &mut notes).await?
+            }
+            (None, Some(agent)) => vec![agent],
+            (None, None) => configured_entrants(&self.config, &agents, &mut bench)?,
+        };
+        for (test, entrant) in tests.iter().flat_map(|test| entrants.iter().map(move |entrant| (test, entrant))) {
+            entrant.check(test).map_err(|error| error.at(test.place()))?;
+        }
+        check_options(&bench, &entrants)?;
+        let code = code.unwrap_or_else(|| Arc::new(PythonGraders::new(&self.config)));
+        let mut examiner = Examiner::new(code.clone());
+        examiner.seat(&tests, &mut bench)?;
+        let judges: Vec<_> =
+            examiner.seating.values().flatten().copied().collect::<BTreeSet<_>>().into_iter().collect();
+        let themes = themes.then(|| chat_seat(&bench, &judges)).transpose()?;
+
+        let workers = [workers, Some(self.config.execution.workers), bench.options().concurrency];
+        let workers =
+            workers.into_iter().flatten().find(|count| *count > 0).unwrap_or(DEFAULT_WORKERS).min(MOST_WORKERS);
+        let window =
+            workers * entrants.len() + judges.iter().map(|seat| bench.judge(*seat).window()).max().unwrap_or(0);
+        let (cases, places) = cases(&tests, &entrants);
+        let source = Source::Cases { name: name_of(&tests), cases: Box::new(cases.into_iter().map(Ok)) };
+        let mut draft = self.draft(Kind::Suite, source, assize_input::Options::default(), bench.clone()).await?;
+
+        let spec = &mut draft.run.spec;
+        if !judges.is_empty() {
+            spec.panel = judges;
+        }
+        spec.history.agent = match &rejudge {
+            Some(run) => {
+                spec.history.commit.clone_from(&run.spec.history.commit);
+                run.spec.history.agent
+            }
+            None => entrants.iter().map(|entrant| entrant.hash).reduce(|a, b| Some(Key::of([a?.0, b?.0]))).flatten(),
+        };
+        let agents = entrants.iter().map(|entrant| entrant.name.clone()).collect();
+        spec.task = serde_json::json!(Stored { agents, seating: examiner.seating.clone() });
+        notes.extend(own_family(&entrants, &bench, &examiner));
+        spec.notes = notes;
+        let checked = check_questions(&tests, &examiner, spec);
+        let entrants = entrants.into_iter().map(|entrant| (entrant, Semaphore::new(workers))).collect();
+        let parts = Parts { tests, entrants, cases: places, examiner, code, window, bench: Some(bench), themes };
+        draft.finish(checked.map(|()| Suite(Arc::new(parts)))).await
+    }
+
+    /// The answers that `run` stored. Tests that it has none for are taken out, with a note.
+    async fn stored_entrants(
+        &self,
+        run: &Run,
+        wanted: &[String],
+        tests: &mut Vec<Test>,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<Entrant>> {
+        if run.kind != Kind::Suite {
+            return Err(Error::invalid(format!("run {} comes from `{}`, not from a suite", run.id, run.kind.name())));
+        }
+        let names = run.spec.task::<Stored>()?.agents;
+        check_names(wanted, names.iter().flatten())?;
+        let mut stored = vec![HashMap::new(); names.len()];
+        let mut outcomes = self.store.outcomes::<Played>(run);
+        while let Some((position, Played { outcome, attempts, .. })) = outcomes.try_next().await? {
+            let seat = position as usize % names.len();
+            let suffix = case_id("", names[seat].as_deref(), names.len());
+            stored[seat].insert(outcome.id.strip_suffix(&suffix).unwrap_or(&outcome.id).to_owned(), attempts);
+        }
+        let is_wanted =
+            |name: &Option<String>| wanted.is_empty() || name.as_ref().is_some_and(|name| wanted.contains(name));
+        let stored: Vec<_> = names.into_iter().zip(stored).filter(|(name, _)| is_wanted(name)).collect();
+        let selected = tests.len();
+        tests.retain(|test| stored.iter().any(|(_, answers)| answers.contains_key(&test.id)));
+        if tests.is_empty() {
+            return Err(Error::invalid(format!("run {} has no answer to any of the selected cases", run.id)));
+        }
+        notes.push(format!("The answers are those of run {}.", run.id));
+        if tests.len() < selected {
+            notes.push(format!(
+                "It has none for {} of the {selected} selected cases, which are left out.",
+                selected - tests.len()
+            ));
+        }
+        Ok(stored.into_iter().map(|(name, answers)| Entrant::new(name, Voice::Stored(answers), &self.config)).collect())
+    }
+}
+
+fn configured_entrants(config: &Config, wanted: &[String], bench: &mut Bench) -> Result<Vec<Entrant>> {
+    check_names(wanted, config.agents.keys())?;
+    let named = config.agents.iter().filter(|(name, _)| wanted.is_empty() || wanted.contains(name));
+    match (&config.agent, config.agents.is_empty()) {
+        (Some(_), false) => {
+            Err(Error::invalid("the config has both `agent` and `agents`")
+                .help("move `agent` into `agents`, under a name"))
+        }
+        (Some(agent), true) => {
+            Ok(vec![Entrant::build(None, agent, config, bench).map_err(|error| error.at("`agent`"))?])
+        }
+        (None, true) => Ok(vec![Entrant::new(None, Voice::Recorded, config)]),
+        (None, false) => named
+            .map(|(name, agent)| {
+                Entrant::build(Some(name), agent, config, bench).map_err(|error| error.at(format!("agent `{name}`")))
+            })
+            .collect(),
+    }
+}
+
+fn check_names<'a>(wanted: &[String], known: impl Iterator<Item = &'a String>) -> Result<()> {
+    let known: Vec<_> = known.map(String::as_str).collect();
+    let Some(name) = wanted.iter().find(|name| !known.contains(&name.as_str())) else { return Ok(()) };
+    let error = Error::invalid(format!("there is no agent `{name}`"));
+    Err(if known.is_empty() {
+        error.help("name agents under `agents:` in assize.yaml")
+    } else {
+        error.suggest(name, known)
+    })
+}
+
+fn check_options(bench: &Bench, entrants: &[Entrant]) -> Result<()> {
+    if bench.options().batch && !entrants.iter().all(Entrant::is_on_record) {
+        return Err(Error::invalid("a batch is sent before the run, when an agent has given no answer yet")
+            .help("drop --batch; it works on recorded outputs and with --rejudge"));
+    }
+    if bench.options().stop_early.is_some() && entrants.len() > 1 {
+        return Err(
+            Error::invalid("--stop-early decides one gate, and each agent has its own").help("choose one with --agent")
+        );
+    }
+    Ok(())
+}
+
+fn check_questions(tests: &[Test], examiner: &Examiner, spec: &Spec) -> Result<()> {
+    tests.iter().try_for_each(|test| {
+        test.questions()
+            .try_for_each(|question| examiner.scorer(question, spec).map(drop))
+            .map_err(|error| error.at(test.place()))
+    })
+}
+
+fn chat_seat(bench: &Bench, judges: &[usize]) -> Result<usize> {
+    let mut seats = bench.panel().iter().chain(judges).copied();
+    seats
+        .find(|seat| bench.judge(*seat).kind() == assize_judges::Kind::Chat)
+        .ok_or_else(|| needs_chat_judge("the themes of failures"))
+}
+
+fn own_family(entrants: &[Entrant], bench: &Bench, examiner: &Examiner) -> Option<String> {
+    let is_own = |model: &&str| {
+        examiner.seating.values().any(|seats| seats.iter().all(|seat| bench.judge(*seat).is_family_of(model)))
+    };
+    let model = entrants.iter().filter_map(Entrant::system).find(is_own)?;
+    Some(format!(
+        "{model} is judged by its own model family, which judges tend to favour. Add a judge of another family."
+    ))
+}
+
+fn case_id(test: &str, agent: Option<&str>, agents: usize) -> String {
+    agent.filter(|_| agents > 1).map_or_else(|| test.to_owned(), |agent| format!("{test}@{agent}"))
+}
+
+/// A case for each test and agent, test by test. The agents' answers to one test are one cluster.
+fn cases(tests: &[Test], entrants: &[Entrant]) -> (Vec<Case>, HashMap<String, (usize, usize)>) {
+    let (mut cases, mut places) = (Vec::new(), HashMap::new());
+    for (index, test) in tests.iter().enumerate() {
+        for (seat, entrant) in entrants.iter().enumerate() {
+            let id = case_id(&test.id, entrant.name.as_deref(), entrants.len());
+            places.insert(id.clone(), (index, seat));
+            cases.push(Case {
+                id,
+                input: test.turns.last().map(|turn| turn.user.clone()).unwrap_or_default(),
+                system: entrant.name.as_deref().or(entrant.system()).map(str::to_owned),
+                group: test.group.clone().or_else(|| (entrants.len() > 1).then(|| test.id.clone())),
+                extra: test.metadata.clone(),
+                ..Case::default()
+            });
+        }
+    }
+    (cases, places)
+}
+
+/// The run's input, as lists of runs show it.
+fn name_of(tests: &[Test]) -> String {
+    let suites: BTreeSet<_> = tests.iter().map(|test| test.suite.as_str()).collect();
+    match Vec::from_iter(suites).as_slice() {
+        [one] => format!("suite {one}"),
+        few @ ([_, _] | [_, _, _]) => format!("suites {}", few.join(", ")),
+        many => format!("{} suites", many.len()),
+    }
+}

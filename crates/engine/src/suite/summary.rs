@@ -1,0 +1,98 @@
+//! Summing up a suite's run: the usual figures, each agent's, and where the failures are.
+
+use futures::TryStreamExt;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    AgentSummary, Difference, Failures, GoldSummary, Played, Theme, Thresholds, failures::FailureTally,
+    selection::Contest, task::Stored,
+};
+use crate::{
+    Result, Run, Store,
+    gate::{Gate, Gates},
+    summary::{Summary, Tally},
+};
+
+/// The checks that pass on a trace with no steps.
+const BLIND_CHECKS: [&str; 4] = ["tool_not_called", "max_steps", "max_tool_calls", "max_llm_calls"];
+
+/// It also reads as a plain [`Summary`], and as [`Findings`].
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct SuiteSummary {
+    #[serde(flatten)]
+    pub summary: Summary,
+    #[serde(flatten)]
+    pub findings: Findings,
+}
+
+/// What a suite's summary has beyond that of any run.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Findings {
+    /// The best first.
+    pub agents: Vec<AgentSummary>,
+    /// One for each pair of agents.
+    pub differences: Vec<Difference>,
+    pub failures: Failures,
+    pub gold: Option<GoldSummary>,
+    pub themes: Vec<Theme>,
+}
+
+impl SuiteSummary {
+    /// The stored summary of a run that has ended, or else one of what is judged so far.
+    pub async fn of(store: &Store, run: &Run) -> Result<Self> {
+        match run.summary()? {
+            Some(summary) => Ok(summary),
+            None => Self::compute(store, run).await,
+        }
+    }
+
+    pub(super) async fn compute(store: &Store, run: &Run) -> Result<Self> {
+        let (mut tally, mut failures) = (Tally::new(None), FailureTally::default());
+        let mut contest = Contest::new(run.spec.task::<Stored>()?.agents);
+        let mut outcomes = store.outcomes::<Played>(run);
+        while let Some((position, played)) = outcomes.try_next().await? {
+            tally.add(&played.outcome);
+            failures.add(&played.outcome);
+            contest.add(position, &played);
+        }
+        let (mut summary, (agents, differences), (failures, gold)) =
+            (tally.finish(run), contest.finish(run), failures.finish());
+        let blind = summary
+            .criteria
+            .iter()
+            .find(|criterion| BLIND_CHECKS.contains(&criterion.name.as_str()) && criterion.passed > 0);
+        if let Some(check) = blind.filter(|_| agents.iter().any(|agent| agent.steps == 0)) {
+            summary.notes.push(format!(
+                "An agent reported no steps at all, so `{}` could not fail. Have it return a trace.",
+                check.name
+            ));
+        }
+        Ok(Self { summary, findings: Findings { agents, differences, failures, gold, themes: Vec::new() } })
+    }
+
+    /// How the run stands against `gates`. Each of several agents must hold them, so a good one cannot hide a poor one.
+    pub fn gates(&self, run: &Run, gates: &Gates) -> Vec<Gate> {
+        let agents = &self.findings.agents;
+        if agents.len() < 2 {
+            return gates.apply(run, &self.summary);
+        }
+        let of_agent = |agent: &AgentSummary| {
+            let name = agent.name.clone().unwrap_or_default();
+            gates
+                .apply(run, &agent.counts())
+                .into_iter()
+                .map(move |gate| Gate { because: format!("{name}: {}", gate.because), ..gate })
+        };
+        agents.iter().flat_map(of_agent).collect()
+    }
+}
+
+impl Thresholds {
+    /// The gates of a suite's run: those `asked` for, then the config's. With no gate on quality, every case must pass.
+    pub fn gates(&self, asked: Gates) -> Gates {
+        let min_pass_rate = asked.min_pass_rate.or(self.pass_rate());
+        let max_failures = asked.max_failures.or(self.max_failures).or(min_pass_rate.is_none().then_some(0));
+        Gates { min_pass_rate, max_failures, ..asked }
+    }
+}
