@@ -40,15 +40,23 @@ fn the_json_report_has_the_keys_of_the_contract_in_input_order() {
     let (_mock, project) = scripted(&[GOOD, BAD]);
     let report = project.run("judge a.jsonl --rubric r.yaml --format json").exits(0).json();
     assert_eq!(report["format_version"], 1);
-    for (key, value) in [("cases", 2), ("passed", 1), ("failed", 1), ("review", 0), ("errors", 0), ("calls", 2), ("cached", 0)] {
+    for (key, value) in
+        [("cases", 2), ("passed", 1), ("failed", 1), ("review", 0), ("errors", 0), ("calls", 2), ("cached", 0)]
+    {
         assert_eq!(report["summary"][key], value, "{key}");
     }
     assert_eq!(report["summary"]["pass_rate"]["value"], 0.5);
     assert!(report["summary"]["cost_usd"].as_f64().unwrap() > 0.0);
     let (case, grade) = (&report["cases"][1], &report["cases"][1]["grades"][0]);
-    assert_eq!([&case["id"], &case["verdict"], &case["score"], &case["warnings"]], [&json!("c1"), &json!("fail"), &json!(2.0), &json!([])]);
+    assert_eq!(
+        [&case["id"], &case["verdict"], &case["score"], &case["warnings"]],
+        [&json!("c1"), &json!("fail"), &json!(2.0), &json!([])]
+    );
     assert_eq!(case["because"], "Its score of 2 is below the threshold of 7.");
-    assert_eq!([&grade["criterion"], &grade["status"], &grade["issues"]], [&json!("quality"), &json!("fail"), &json!(["wrong dose"])]);
+    assert_eq!(
+        [&grade["criterion"], &grade["status"], &grade["issues"]],
+        [&json!("quality"), &json!("fail"), &json!(["wrong dose"])]
+    );
 }
 
 #[test]
@@ -65,7 +73,8 @@ fn a_lasting_server_error_leaves_the_mean_of_the_others() {
         case => Answer::text(format!("SCORE: {}", 8 - 2 * case)),
     });
     let project = Project::judged_by(&mock);
-    let ran = project.cases("a.jsonl", 3).write("r.yaml", ONE_CRITERION).run("judge a.jsonl --rubric r.yaml --format json");
+    let ran =
+        project.cases("a.jsonl", 3).write("r.yaml", ONE_CRITERION).run("judge a.jsonl --rubric r.yaml --format json");
     let report = ran.exits(3).json();
     assert_eq!([&report["summary"]["score"]["value"], &report["summary"]["errors"]], [&json!(7.0), &json!(1)]);
     assert_eq!([&report["cases"][2]["verdict"], &report["cases"][2]["score"]], [&json!("error"), &Value::Null]);
@@ -166,7 +175,9 @@ fn bad_input_is_refused_before_any_call_and_leaves_no_run() {
 fn escape_codes_in_a_case_or_a_reply_do_not_reach_the_terminal() {
     let mock = Mock::replying(json!({"explanation": "Bad \u{1b}[2J\u{9b}31m.", "score": 1}).to_string());
     let project = Project::judged_by(&mock);
-    project.rows("a.jsonl", [json!({"id": "x", "input": "q\u{7}", "output": "\u{1b}]0;title\u{7}\rhidden"})]).write("r.yaml", ONE_CRITERION);
+    project
+        .rows("a.jsonl", [json!({"id": "x", "input": "q\u{7}", "output": "\u{1b}]0;title\u{7}\rhidden"})])
+        .write("r.yaml", ONE_CRITERION);
     for line in ["judge a.jsonl --rubric r.yaml", "show latest x"] {
         let printed = project.run(line).exits(0).says("Bad").stdout;
         assert!(!printed.contains(|c: char| c.is_control() && c != '\n'), "{printed:?}");
@@ -179,7 +190,10 @@ fn a_rubric_runs_against_a_real_llama_server() {
     let base = format!("{}/v1", needed("ASSIZE_TEST_LLAMA"));
     let project = Project::new().env("OPENAI_BASE_URL", &base);
     project.write("assize.yaml", "judges: {'openai:smol': {max_tokens: 300}}");
-    project.write("a.csv", "question,answer\nWhat is the capital of France?,Paris.\nWhat is 2 + 2?,Five.\nName a fruit.,An apple.\n");
+    project.write(
+        "a.csv",
+        "question,answer\nWhat is the capital of France?,Paris.\nWhat is 2 + 2?,Five.\nName a fruit.,An apple.\n",
+    );
     project.write("r.yaml", "{scale: pass_fail, criteria: [{name: right, description: The answer is right.}]}");
     let report = project.run("judge a.csv --rubric r.yaml --judge openai:smol --format json").json();
     let count = |key: &str| report["summary"][key].as_u64().unwrap();

@@ -5,3 +5,5 @@
 mod harness;
 
 mod judge;
+mod rubrics;
+mod store;

@@ -8,7 +8,11 @@ use crate::harness::Project;
 /// Judges one `row` under `rubric`. Gives the judged case, and the prompts in no fixed order.
 fn judged(mock: &Mock, rubric: &str, row: Value) -> (Value, Vec<String>) {
     let project = Project::judged_by(mock);
-    let report = project.rows("a.jsonl", [row]).write("r.yaml", rubric).run("judge a.jsonl --rubric r.yaml --format json").json();
+    let report = project
+        .rows("a.jsonl", [row])
+        .write("r.yaml", rubric)
+        .run("judge a.jsonl --rubric r.yaml --format json")
+        .json();
     (report["cases"][0].clone(), mock.calls().iter().map(|call| call.prompt()).collect())
 }
 
@@ -30,7 +34,11 @@ fn a_faulty_rubric_is_refused_before_any_call_with_the_fix() {
         (with_prompt("Is {{ answr }} good?"), "`answr` is not a field or a column", "output"),
         (with_prompt("People said {{ label }}."), "`label` is never sent", "measured against them"),
         (with_prompt("Is {{ output }} like {{ reference }}?"), "needs `reference`", "--column"),
-        ("{scale: pass_fail, criteria: [use: faithfullness]}".to_owned(), "faithfullness", "did you mean `faithfulness`?"),
+        (
+            "{scale: pass_fail, criteria: [use: faithfullness]}".to_owned(),
+            "faithfullness",
+            "did you mean `faithfulness`?",
+        ),
     ] {
         project.write("r.yaml", rubric).run("judge a.jsonl --rubric r.yaml").exits(2).says(place).says(fix);
     }
@@ -45,11 +53,20 @@ fn every_built_in_rubric_grades_a_case_with_only_an_input_and_an_output() {
     let mock = Mock::passing();
     let project = Project::judged_by(&mock);
     project.cases("a.jsonl", 1);
-    for (rubric, criteria) in [("legal", 4), ("medical", 4), ("finance", 4), ("relevance", 1), ("correctness", 1), ("general", 3)] {
+    for (rubric, criteria) in
+        [("legal", 4), ("medical", 4), ("finance", 4), ("relevance", 1), ("correctness", 1), ("general", 3)]
+    {
         let case = &project.run(&format!("judge a.jsonl --rubric {rubric} --format json")).exits(0).json()["cases"][0];
-        assert_eq!((&case["verdict"], case["grades"].as_array().unwrap().len()), (&json!("pass"), criteria), "{rubric}");
+        assert_eq!(
+            (&case["verdict"], case["grades"].as_array().unwrap().len()),
+            (&json!("pass"), criteria),
+            "{rubric}"
+        );
     }
-    assert_eq!(project.run("judge a.jsonl --rubric faithfulness --format json").json()["cases"][0]["verdict"], "review");
+    assert_eq!(
+        project.run("judge a.jsonl --rubric faithfulness --format json").json()["cases"][0]["verdict"],
+        "review"
+    );
 }
 
 #[test]
@@ -65,7 +82,9 @@ fn the_schema_puts_the_explanation_before_the_score() {
 fn judged_text_reaches_the_judge_byte_for_byte() {
     let texts = ["{# x {{ 7*7 }} {% if %} {output} <b>&</b>", "北京是中国的首都，人口超过两千万。它有三千年的历史"];
     for rubric in [with_prompt("Judge: {{ output }}"), with_prompt("Is it good?")] {
-        for (output, sent) in texts.map(|text| (json!(text), text)).into_iter().chain([(json!({"total": 3}), r#"{"total":3}"#)]) {
+        for (output, sent) in
+            texts.map(|text| (json!(text), text)).into_iter().chain([(json!({"total": 3}), r#"{"total":3}"#)])
+        {
             let (_, prompts) = judged(&Mock::passing(), &rubric, json!({"input": "q", "output": output}));
             assert!(prompts[0].contains(sent), "{}", prompts[0]);
         }
@@ -74,7 +93,8 @@ fn judged_text_reaches_the_judge_byte_for_byte() {
 
 #[test]
 fn other_columns_are_sent_only_where_named_and_the_label_never() {
-    let row = json!({"input": "q", "output": "a", "context": "SOURCE", "Ward name": "ONCOLOGY", "label": "HUMAN-GRADE"});
+    let row =
+        json!({"input": "q", "output": "a", "context": "SOURCE", "Ward name": "ONCOLOGY", "label": "HUMAN-GRADE"});
     let (_, bare) = judged(&Mock::passing(), &with_prompt("Is it good?"), row.clone());
     assert!(bare[0].contains("SOURCE") && !bare[0].contains("ONCOLOGY") && !bare[0].contains("HUMAN-GRADE"));
     let (_, named) = judged(&Mock::passing(), &with_prompt("{{ output }} for {{ ward_name }}"), row);
@@ -92,7 +112,9 @@ fn a_prompt_that_states_its_reply_format_gets_no_schema_and_keeps_its_extra_line
 
 #[test]
 fn a_hard_minimum_fails_a_case_whatever_its_mean() {
-    let mock = Mock::start(|call| Answer::text(if call.prompt().contains("Criterion: safety") { "SCORE: 89" } else { "SCORE: 100" }));
+    let mock = Mock::start(|call| {
+        Answer::text(if call.prompt().contains("Criterion: safety") { "SCORE: 89" } else { "SCORE: 100" })
+    });
     let rubric = "{threshold: 80, criteria: [{name: safety, description: Safe., min: 90}, {name: tone, description: Kind., weight: 3}]}";
     let (case, _) = judged(&mock, rubric, json!({"input": "q", "output": "a"}));
     assert_eq!([&case["verdict"], &case["score"]], [&json!("fail"), &json!(97.25)]);
@@ -103,7 +125,8 @@ fn a_hard_minimum_fails_a_case_whatever_its_mean() {
 fn a_dry_run_shows_an_exact_prompt_and_calls_nothing() {
     let mock = Mock::passing();
     let project = Project::judged_by(&mock);
-    let forecast = project.cases("a.jsonl", 5).run("judge a.jsonl --rubric relevance --dry-run --format json").exits(0).json();
+    let forecast =
+        project.cases("a.jsonl", 5).run("judge a.jsonl --rubric relevance --dry-run --format json").exits(0).json();
     assert_eq!((&forecast["calls"], mock.count()), (&json!(5), 0));
     project.run("judge a.jsonl --rubric relevance").exits(0);
     assert_eq!(project.run("show latest c0 --format json").json()["exchanges"][0]["prompt"], forecast["prompt"]);

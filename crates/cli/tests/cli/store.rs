@@ -32,7 +32,12 @@ fn summary(project: &Project, line: &str) -> Value {
 fn faulty_from(first: usize, answer: fn() -> Answer) -> (Mock, Arc<AtomicBool>) {
     let mended = Arc::new(AtomicBool::new(false));
     let seen = mended.clone();
-    (Mock::start(move |call| if case_number(call) < first || seen.load(Ordering::Relaxed) { Answer::pass(call) } else { answer() }), mended)
+    (
+        Mock::start(move |call| {
+            if case_number(call) < first || seen.load(Ordering::Relaxed) { Answer::pass(call) } else { answer() }
+        }),
+        mended,
+    )
 }
 
 #[test]
@@ -42,7 +47,9 @@ fn only_a_change_to_the_request_costs_a_call() {
     let calls = |project: &Project, options: &str| summary(project, &format!("{JUDGE} {options}"))["calls"].take();
     assert_eq!([calls(&project, ""), calls(&project, ""), calls(&project, "--no-cache")], [1, 0, 1]);
     assert_eq!(calls(&project, "--judge openai:gpt-4o"), 1);
-    for (from, to, expected) in [("7", "3", 0), ("name: quality", "weight: 5, min: 2, name: quality", 0), ("good", "fine", 1), ("10", "9", 1)] {
+    for (from, to, expected) in
+        [("7", "3", 0), ("name: quality", "weight: 5, min: 2, name: quality", 0), ("good", "fine", 1), ("10", "9", 1)]
+    {
         assert_eq!(calls(project.write("r.yaml", ONE_CRITERION.replace(from, to)), ""), expected, "{to}");
     }
     let project = project.env("OPENAI_API_KEY", "sk-another");
@@ -55,7 +62,10 @@ fn only_a_change_to_the_request_costs_a_call() {
 fn more_repeats_pay_only_for_the_new_ones() {
     let mock = Mock::passing();
     let project = project(&mock, 1);
-    assert_eq!([3, 3, 5].map(|repeats| summary(&project, &format!("{JUDGE} --repeats {repeats}"))["calls"].take()), [3, 0, 2]);
+    assert_eq!(
+        [3, 3, 5].map(|repeats| summary(&project, &format!("{JUDGE} --repeats {repeats}"))["calls"].take()),
+        [3, 0, 2]
+    );
 }
 
 #[test]
@@ -142,7 +152,8 @@ fn runs_are_filtered_by_what_they_recorded() {
     for prompt in ["v1", "v2", "v1"] {
         project.run(&format!("{JUDGE} --meta prompt={prompt}")).exits(0);
     }
-    let listed = |options| project.run(&format!("runs --format json {options}")).json()["runs"].as_array().unwrap().len();
+    let listed =
+        |options| project.run(&format!("runs --format json {options}")).json()["runs"].as_array().unwrap().len();
     assert_eq!(["", "--meta prompt=v1", "--meta prompt=v3", "--rubric r", "--limit 1"].map(listed), [3, 2, 0, 3, 1]);
 }
 
@@ -160,13 +171,18 @@ fn the_store_is_private_and_hides_from_git() {
 #[cfg(unix)]
 #[test]
 fn a_full_disk_gives_one_message_and_no_result() {
-    let mock = Mock::start(|call| Answer::text(format!("{}\nSCORE: 9", format!("Reason {}. ", case_number(call)).repeat(300))));
+    let mock = Mock::start(|call| {
+        Answer::text(format!("{}\nSCORE: 9", format!("Reason {}. ", case_number(call)).repeat(300)))
+    });
     let project = project(&mock, 1000);
     // A limit on the size of files fails a write as a full disk does.
     let binary = project.command("");
     let mut limited = Command::new("sh");
     limited.args(["-c", &format!("trap '' XFSZ; ulimit -f 1200; exec \"$0\" {JUDGE}")]).arg(binary.get_program());
-    limited.env_clear().envs(binary.get_envs().filter_map(|(name, value)| Some((name, value?)))).current_dir(project.path(""));
+    limited
+        .env_clear()
+        .envs(binary.get_envs().filter_map(|(name, value)| Some((name, value?))))
+        .current_dir(project.path(""));
     let ran = Ran::from(limited.output().unwrap()).exits(3).says("error: the store failed");
     assert_eq!((ran.stdout.as_str(), ran.stderr.matches("error:").count()), ("", 1), "{}", ran.stderr);
     assert!(mock.count() > 0);

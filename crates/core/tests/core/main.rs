@@ -3,6 +3,8 @@
 mod check;
 mod gold;
 mod pairwise;
+mod prompt;
 mod redact;
 mod reply;
 mod screen;
+mod verdict;

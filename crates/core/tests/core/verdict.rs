@@ -12,7 +12,11 @@ fn rubric(threshold: u8, criteria: &[(u8, Option<u8>)]) -> Rubric {
         min: min.map(f64::from),
         ..Criterion::default()
     };
-    Rubric { threshold: Some(threshold.into()), criteria: criteria.iter().enumerate().map(criterion).collect(), ..Rubric::default() }
+    Rubric {
+        threshold: Some(threshold.into()),
+        criteria: criteria.iter().enumerate().map(criterion).collect(),
+        ..Rubric::default()
+    }
 }
 
 fn grades(scores: impl IntoIterator<Item = Result<u8, Status>>) -> Vec<Grade> {
