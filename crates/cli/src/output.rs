@@ -1,7 +1,7 @@
 //! Where results go: standard output and the report files. Errors and asides go to standard error.
 
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     path::{Path, PathBuf},
 };
 
@@ -25,6 +25,11 @@ pub struct OutputArgs {
 impl OutputArgs {
     /// Refuses, before anything is spent, a file of unknown format and one that would replace an input.
     pub fn check(&self, inputs: &[impl AsRef<Path>]) -> Result<()> {
+        if self.format == Some(Format::Xlsx) && self.output_file.is_empty() && io::stdout().is_terminal() {
+            return Err(
+                Error::invalid("a workbook cannot be shown on a terminal").help("use --output-file report.xlsx")
+            );
+        }
         for file in &self.output_file {
             self.format_of(file)?;
             let existing = file.canonicalize().ok();
@@ -56,6 +61,7 @@ impl OutputArgs {
     pub async fn print(&self, report: &Report) -> Result<()> {
         match self.format.unwrap_or(Format::Text) {
             Format::Text => print(&Screen::stdout().report(report)),
+            Format::Xlsx if io::stdout().is_terminal() => print(&Screen::stdout().report(report)),
             format => report.write(format, &mut Stdout).await,
         }
     }

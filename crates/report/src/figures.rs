@@ -1,5 +1,7 @@
 //! Numbers as people read them, the same way in every view.
 
+use std::borrow::Cow;
+
 use assize_engine::{
     core::{Spend, show_score},
     stats::Estimate,
@@ -65,4 +67,17 @@ pub fn excerpt(text: &str, characters: usize) -> String {
     let mut words = text.split_whitespace().flat_map(|word| [" ", word]).skip(1).flat_map(str::chars);
     let start: String = words.by_ref().take(characters).collect();
     if words.next().is_some() { start + "…" } else { start }
+}
+
+/// `text`, or where it has more than `units` of UTF-16, its start and a remark that it was cut.
+pub fn cut(text: &str, units: usize) -> Cow<'_, str> {
+    if text.len() <= units {
+        return text.into();
+    }
+    let mut used = 0;
+    let end = text.find(|c: char| {
+        used += c.len_utf16();
+        used > units
+    });
+    end.map_or(text.into(), |end| format!("{}… [cut; the JSON report has it whole]", &text[..end]).into())
 }

@@ -9,18 +9,31 @@ use std::{
 
 use assize_engine::{Error, Result};
 
-use crate::{Report, json, terminal};
+use crate::{Report, csv, html, json, junit, markdown, terminal, xlsx};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
     Text,
     Json,
     JsonLines,
+    Csv,
+    Markdown,
+    Junit,
+    Html,
+    Xlsx,
 }
 
 /// Each format's name, then the other names and file extensions that mean it.
-const NAMES: &[(Format, &[&str])] =
-    &[(Format::Text, &["text", "txt"]), (Format::Json, &["json"]), (Format::JsonLines, &["jsonl", "ndjson"])];
+const NAMES: &[(Format, &[&str])] = &[
+    (Format::Text, &["text", "txt"]),
+    (Format::Json, &["json"]),
+    (Format::JsonLines, &["jsonl", "ndjson"]),
+    (Format::Csv, &["csv"]),
+    (Format::Markdown, &["markdown", "md"]),
+    (Format::Junit, &["junit", "xml"]),
+    (Format::Html, &["html", "htm"]),
+    (Format::Xlsx, &["xlsx"]),
+];
 
 impl FromStr for Format {
     type Err = Error;
@@ -53,6 +66,11 @@ impl Report {
             Format::Text => out.write_all(terminal::Screen::PLAIN.report(self).as_bytes()).map_err(unwritten)?,
             Format::Json => json::whole(self, &mut out).await?,
             Format::JsonLines => json::lines(self, &mut out).await?,
+            Format::Csv => csv::write(self, &mut out).await?,
+            Format::Markdown => markdown::write(self, &mut out).await?,
+            Format::Junit => junit::write(self, &mut out).await?,
+            Format::Html => html::write(self, &mut out).await?,
+            Format::Xlsx => xlsx::write(self, &mut out).await?,
         }
         out.flush().map_err(unwritten)
     }
@@ -68,6 +86,10 @@ impl Report {
             std::fs::create_dir_all(folder).map_err(unwritten)?;
             let mut file =
                 tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path)).map_err(unwritten)?;
+            if format == Format::Csv {
+                // Without a byte-order mark, Excel reads the file in the machine's old code page.
+                file.write_all("\u{FEFF}".as_bytes()).map_err(unwritten)?;
+            }
             self.write(format, &mut file).await?;
             file.persist(path).map(drop).map_err(unwritten)
         };

@@ -2,17 +2,23 @@
 //!
 //! Each command describes its result once, as a [`Report`] made of [`Block`]s. Each [`Format`] renders any report.
 
+mod csv;
 mod format;
 mod json;
+mod junit;
 mod listing;
+mod markdown;
 mod report;
+mod spool;
 mod view;
+mod xlsx;
 
 pub mod agree;
 pub mod audit;
 pub mod compare;
 pub mod diff;
 pub mod figures;
+pub mod html;
 pub mod runs;
 pub mod sheet;
 pub mod suite;
@@ -20,6 +26,6 @@ pub mod terminal;
 pub mod verdicts;
 
 pub use format::Format;
-pub use listing::{Brief, Entry, Listing};
+pub use listing::{Brief, Entry, Listing, Test};
 pub use report::Report;
 pub use view::{Block, Cell, Chart, Matrix, Table, Tone};

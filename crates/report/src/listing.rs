@@ -1,14 +1,14 @@
 //! The cases of a report. They stream from the store, and each format takes only the form that it needs.
 
-use assize_engine::{Result, Run, Store, store::Row};
+use assize_engine::{Result, Run, Store, core::Case, store::Row};
 use futures::{
     FutureExt, StreamExt, TryStreamExt,
     future::BoxFuture,
     stream::{self, BoxStream},
 };
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::{Block, Cell, Tone};
+use crate::{Block, Cell, Report, Tone, figures::excerpt, verdicts::texts};
 
 /// One case of a report.
 pub trait Entry: Send + Sync {
@@ -22,6 +22,19 @@ pub trait Entry: Send + Sync {
 
     /// Its texts, and how it came to its verdict.
     fn detail(&self) -> Vec<Block>;
+
+    /// Its place in JUnit. With none, it stands under its id in a suite named after the input.
+    fn test(&self) -> Option<Test> {
+        None
+    }
+}
+
+/// A case as a test report names it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Test {
+    pub suite: String,
+    pub name: String,
+    pub seconds: Option<f64>,
 }
 
 /// A case in one line.
@@ -75,7 +88,58 @@ impl Listing {
     }
 }
 
+impl Report {
+    /// The judged cases and then the rest, so that a list of part of a run cannot pass for the whole.
+    pub(crate) fn entries(&self) -> BoxStream<'_, Result<Box<dyn Entry>>> {
+        let Some(cases) = &self.cases else { return stream::empty().boxed() };
+        if self.unjudged == 0 {
+            return cases.entries();
+        }
+        let entry = move |case| Box::new(Unjudged { case, columns: cases.columns.clone() }) as Box<dyn Entry>;
+        cases.entries().chain(cases.source.unjudged().map_ok(entry)).boxed()
+    }
+}
+
+/// A case that the run stopped before.
+struct Unjudged {
+    case: Case,
+    columns: Vec<String>,
+}
+
+impl Entry for Unjudged {
+    fn brief(&self) -> Brief {
+        let (id, input) = (self.case.id.clone(), excerpt(&self.case.input, 160));
+        let because = "The run stopped before this case.".to_owned();
+        Brief { id, verdict: "unjudged", tone: Tone::Error, because, input, ..Brief::default() }
+    }
+
+    fn json(&self) -> serde_json::Result<String> {
+        serde_json::to_string(&self.case.to_row())
+    }
+
+    fn cells(&self) -> Vec<Cell> {
+        let (brief, row) = (self.brief(), self.case.to_row());
+        let cell = |column: &String| match column.as_str() {
+            "verdict" | "winner" => Cell::toned(brief.tone, brief.verdict),
+            "because" => brief.because.as_str().into(),
+            "id" | "input" | "output" | "output_a" | "output_b" => {
+                row.get(column).and_then(|text| text.as_str()).unwrap_or_default().into()
+            }
+            _ => Cell::default(),
+        };
+        self.columns.iter().map(cell).collect()
+    }
+
+    fn detail(&self) -> Vec<Block> {
+        texts(&self.case)
+    }
+}
+
 trait Entries: Send + Sync {
+    fn unjudged(&self) -> BoxStream<'_, Result<Case>> {
+        stream::empty().boxed()
+    }
+
     fn all(&self) -> BoxStream<'_, Result<Box<dyn Entry>>>;
     fn at<'a>(&'a self, positions: &'a [u64]) -> BoxFuture<'a, Result<Vec<Box<dyn Entry>>>>;
 }
@@ -87,6 +151,22 @@ struct Stored<O> {
 }
 
 impl<O: DeserializeOwned + Send + Sync + 'static> Entries for Stored<O> {
+    fn unjudged(&self) -> BoxStream<'_, Result<Case>> {
+        let start = (self.store.cases(&self.run), self.store.outcomes::<IgnoredAny>(&self.run), None);
+        stream::try_unfold(start, |(mut cases, mut judged, mut next_judged)| async move {
+            while let Some((position, case)) = cases.try_next().await? {
+                while next_judged < Some(position) {
+                    next_judged = Some(judged.try_next().await?.map_or(u64::MAX, |(position, _)| position));
+                }
+                if next_judged != Some(position) {
+                    return Ok(Some((case, (cases, judged, next_judged))));
+                }
+            }
+            Ok(None)
+        })
+        .boxed()
+    }
+
     fn all(&self) -> BoxStream<'_, Result<Box<dyn Entry>>> {
         self.store.rows(&self.run).map_ok(&self.entry).boxed()
     }

@@ -13,11 +13,15 @@ const NARROWEST: usize = 12;
 const BAR: usize = 30;
 const GAP: &str = "  ";
 
-/// `text` with each control character, and each one that reorders text, written out. Line breaks stay.
+/// `text` with each control character, and each one that reorders text or that XML forbids, written out. Line breaks stay.
 pub fn inert(text: &str) -> Cow<'_, str> {
-    let is_active =
-        |c: char| c != '\n' && c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if !text.contains(is_active) {
+    let is_active = |c: char| {
+        c != '\n' && c.is_control()
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    };
+    // Most text is plain ASCII, which this tests many bytes at a time.
+    let is_plain = text.bytes().fold(true, |plain, byte| plain & matches!(byte, b'\n' | b' '..=b'~'));
+    if is_plain || !text.contains(is_active) {
         return text.into();
     }
     let written = |c: char| if is_active(c) { c.escape_default().to_string() } else { c.to_string() };
@@ -81,11 +85,7 @@ impl Screen {
             Block::Text(text) => self.wrap(Style::new(), text, "", ""),
             Block::Note(tone, text) => self.wrap(style(*tone), text, "", ""),
             Block::List(items) => items.iter().flat_map(|item| self.wrap(Style::new(), item, "- ", "  ")).collect(),
-            Block::Facts(facts) => {
-                let rows =
-                    facts.iter().map(|(name, value)| vec![name.as_str().into(), value.as_str().into()]).collect();
-                self.table(&Table { columns: vec![String::new(); 2], rows })
-            }
+            Block::Facts(facts) => self.table(&Table::of_pairs(facts)),
             Block::Table(table) => self.table(table),
             Block::Quotes(quotes) => {
                 // Not wrapped, so that a prompt is shown exactly.

@@ -107,7 +107,7 @@ fn criteria(criteria: &[CriterionSummary]) -> Option<Block> {
 fn example(example: &Example) -> Vec<Cell> {
     let explanation = if example.explanation == example.because { "" } else { &example.explanation };
     let reason = excerpt(&format!("{} {explanation}", example.because), 260);
-    vec![excerpt(&example.id, 40).into(), Cell::toned(example.verdict, example.verdict.name()), reason.into()]
+    vec![Cell::case(&example.id), Cell::toned(example.verdict, example.verdict.name()), reason.into()]
 }
 
 fn charts(summary: &Summary, rubric: Option<&Rubric>) -> Vec<Block> {

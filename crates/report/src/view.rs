@@ -88,6 +88,29 @@ impl Block {
         let columns = columns.iter().map(|column| (*column).to_owned()).collect();
         Self::Table(Table { columns, rows: rows.into_iter().collect() })
     }
+
+    /// The block as a spreadsheet holds it, unless it is [running text](Self::to_lines).
+    pub(crate) fn to_table(&self) -> Option<Table> {
+        match self {
+            Self::Facts(pairs) | Self::Quotes(pairs) => Some(Table::of_pairs(pairs)),
+            Self::Table(table) => Some(table.clone()),
+            Self::Histogram(title, bars) => Some(Table::of_bars(title, bars)),
+            Self::Chart(chart) => Some(chart.to_table()),
+            Self::Matrix(matrix) => Some(matrix.to_table()),
+            _ => None,
+        }
+    }
+
+    /// The block's running text, if that is what it is.
+    pub(crate) fn to_lines(&self) -> Vec<Cell> {
+        match self {
+            Self::Headline { tone, text, detail } => vec![Cell::toned(*tone, text), detail.as_str().into()],
+            Self::Heading(text) | Self::Text(text) => vec![text.as_str().into()],
+            Self::Note(tone, text) => vec![Cell::toned(*tone, text)],
+            Self::List(items) => items.iter().map(|item| item.as_str().into()).collect(),
+            _ => Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -97,6 +120,18 @@ pub struct Table {
 }
 
 impl Table {
+    pub(crate) fn of_pairs(pairs: &[(String, String)]) -> Self {
+        let rows = pairs.iter().map(|(name, value)| vec![name.as_str().into(), value.as_str().into()]);
+        Self { columns: vec![String::new(); 2], rows: rows.collect() }
+    }
+
+    /// A histogram on its side: its labels over its counts.
+    pub(crate) fn of_bars(title: &str, bars: &[(String, u64)]) -> Self {
+        let columns = [title.to_owned()].into_iter().chain(bars.iter().map(|(label, _)| label.clone()));
+        let counts = [Cell::from("Cases")].into_iter().chain(bars.iter().map(|(_, count)| Cell::from(*count)));
+        Self { columns: columns.collect(), rows: vec![counts.collect()] }
+    }
+
     /// Whether a column holds numbers, and so aligns to the right.
     pub fn is_numeric(&self, column: usize) -> bool {
         self.rows.iter().any(|row| row.get(column).is_some_and(|cell| cell.number.is_some()))
@@ -109,16 +144,23 @@ pub struct Cell {
     /// What a spreadsheet holds in place of the text.
     pub number: Option<f64>,
     pub tone: Tone,
+    /// The id of the case that it links to, in the formats that have links.
+    pub case: Option<String>,
 }
 
 impl Cell {
+    /// A case's id, shortened, as a link to that case.
+    pub fn case(id: &str) -> Self {
+        Self { case: Some(id.to_owned()), ..crate::figures::excerpt(id, 40).into() }
+    }
+
     pub fn toned(tone: impl Into<Tone>, text: impl Into<String>) -> Self {
-        Self { text: text.into(), number: None, tone: tone.into() }
+        Self { text: text.into(), tone: tone.into(), ..Self::default() }
     }
 
     /// A score, or an empty cell.
     pub fn score(score: Option<f64>) -> Self {
-        Self { text: score.map(assize_engine::core::show_score).unwrap_or_default(), number: score, tone: Tone::Plain }
+        Self { text: score.map(assize_engine::core::show_score).unwrap_or_default(), number: score, ..Self::default() }
     }
 }
 
@@ -136,7 +178,7 @@ impl From<&str> for Cell {
 
 impl From<u64> for Cell {
     fn from(count: u64) -> Self {
-        Self { text: crate::figures::count(count), number: Some(count as f64), tone: Tone::Plain }
+        Self { text: crate::figures::count(count), number: Some(count as f64), ..Self::default() }
     }
 }
 
@@ -153,6 +195,15 @@ pub struct Chart {
 }
 
 impl Chart {
+    fn to_table(&self) -> Table {
+        let row = |(label, estimate, _): &(String, Estimate, String)| {
+            let numbers = [estimate.value, estimate.low, estimate.high].map(|number| Cell::score(Some(number)));
+            [Cell::from(label.as_str())].into_iter().chain(numbers).collect()
+        };
+        let columns = [self.title.as_str(), "Value", "95% low", "95% high"].map(str::to_owned);
+        Table { columns: columns.into(), rows: self.rows.iter().map(row).collect() }
+    }
+
     /// Where `value` lies along the axis, from 0 to 1.
     pub fn along(&self, value: f64) -> f64 {
         let (low, high) = self.range;
