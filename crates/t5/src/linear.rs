@@ -17,6 +17,8 @@ thread_local! {
 
 /// The byte that stands for zero in quantised inputs.
 const ZERO: u8 = 128;
+/// How far from zero a quantised value can lie.
+const LARGEST: f32 = 127.0;
 
 /// The arithmetic of the large matrix products.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,12 +28,9 @@ pub enum Precision {
 }
 
 impl Precision {
-    /// 8 bits where the CPU has dot-product instructions for them. Elsewhere they are no faster, and can overflow.
+    /// 8 bits where the CPU has instructions that multiply and add bytes. Elsewhere they are no faster.
     pub fn fastest() -> Self {
-        let native = BYTES.with(|gemm| {
-            let kernel = gemm.kernel_name();
-            !gemm.may_saturate() && ["avx512", "dot", "i8mm"].iter().any(|name| kernel.contains(name))
-        });
+        let native = BYTES.with(|gemm| ["avx", "dot", "i8mm"].iter().any(|name| gemm.kernel_name().contains(name)));
         if native { Self::Int8 } else { Self::Float32 }
     }
 }
@@ -48,7 +47,9 @@ impl Linear {
         match precision {
             Precision::Float32 => Self::float(matrix(&rows, inputs).transposed()),
             Precision::Int8 => {
-                let (bytes, mut scales) = quantise(&mut rows, inputs);
+                // Without VNNI, x86 adds each two products in 16 bits, which hold 2 × 255 × 64 and no more.
+                let largest = if BYTES.with(GemmExecutor::may_saturate) { 64.0 } else { LARGEST };
+                let (bytes, mut scales) = quantise(&mut rows, inputs, largest);
                 // Mixing both sides multiplies each product by the number of values mixed.
                 let gain = mixing_strides(inputs).map(|_| 2.0).product::<f32>();
                 scales.iter_mut().for_each(|scale| *scale /= gain);
@@ -73,7 +74,7 @@ impl Linear {
                 FLOATS.with(|gemm| gemm.gemm(output, input, weights, GemmOptions::default()))?;
             }
             Self::Int8 { weights, scales } => {
-                let (bytes, row_scales) = quantise(input, weights.rows());
+                let (bytes, row_scales) = quantise(input, weights.rows(), LARGEST);
                 let size = row_scales.len() * weights.cols();
                 let mut sums = Vec::with_capacity(size);
                 let zero_point = &vec![ZERO; row_scales.len()];
@@ -105,7 +106,7 @@ pub fn multiply(a: Matrix, b: Matrix, keep: f32, output: &mut [f32]) -> Result<(
 }
 
 /// Mixes each row, then rounds it to bytes. Every row has its own scale, so none affects another.
-fn quantise(rows: &mut [f32], width: usize) -> (Vec<u8>, Vec<f32>) {
+fn quantise(rows: &mut [f32], width: usize, largest: f32) -> (Vec<u8>, Vec<f32>) {
     // Adding 1.5 × 2²³ rounds a float to a whole number and leaves that in its low bits. Unlike a cast, it vectorises.
     const ROUND: f32 = 12_582_912.0 + ZERO as f32;
     let (mut bytes, mut scales) = (vec![0; rows.len()], vec![0.0; rows.len() / width]);
@@ -117,7 +118,7 @@ fn quantise(rows: &mut [f32], width: usize) -> (Vec<u8>, Vec<f32>) {
             {
                 Mix(row).dispatch();
                 let (min, max) = MinMax::new(row).dispatch();
-                *scale = max.max(-min).max(1e-20) / 127.0;
+                *scale = max.max(-min).max(1e-20) / largest;
                 let inverse = scale.recip();
                 for (byte, value) in bytes.iter_mut().zip(row) {
                     *byte = (*value * inverse + ROUND).to_bits() as u8;
