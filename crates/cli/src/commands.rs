@@ -2,6 +2,7 @@
 
 mod judge;
 mod runs;
+mod suite;
 
 use assize_engine::{Result, gate::Standing};
 use clap::CommandFactory;
@@ -12,6 +13,15 @@ use crate::{App, Cli, output};
 pub enum Command {
     /// Grade each case in a file
     Judge(Box<judge::Judge>),
+
+    /// Run YAML test cases against an agent
+    Run(Box<suite::Run>),
+    /// Start a project of test cases that runs at once
+    Init(suite::Init),
+    /// Print a new test case
+    Create(suite::Create),
+    /// Check the config and the test cases, and run nothing
+    Validate(suite::Validate),
 
     /// List the stored runs
     Runs(runs::List),
@@ -37,6 +47,11 @@ impl Command {
     pub async fn run(self, app: &App) -> Result<Standing> {
         match self {
             Self::Judge(command) => command.run(app).await,
+
+            Self::Run(command) => command.run(app).await,
+            Self::Init(command) => command.run(),
+            Self::Create(command) => command.run(),
+            Self::Validate(command) => command.run(app),
 
             Self::Runs(command) => command.run(app).await,
             Self::Show(command) => command.run(app).await,

@@ -20,6 +20,9 @@ pub struct OutputArgs {
     /// Also write a report: .html, .xlsx, .csv, .json, .jsonl, .md, or .xml for JUnit. May repeat
     #[arg(long, value_name = "PATH")]
     pub output_file: Vec<PathBuf>,
+    /// The format of every file, whatever its name.
+    #[arg(skip)]
+    pub files_as: Option<Format>,
 }
 
 impl OutputArgs {
@@ -45,7 +48,7 @@ impl OutputArgs {
     }
 
     fn format_of(&self, file: &Path) -> Result<Format> {
-        Format::of(file).or_else(|unknown| self.format.ok_or(unknown))
+        self.files_as.map_or_else(|| Format::of(file), Ok).or_else(|unknown| self.format.ok_or(unknown))
     }
 
     /// Prints the report and writes its files. Gives what the command comes to.

@@ -10,7 +10,7 @@ use crate::{Config, Error, Options, Result, Seat, Spec};
 /// The judges that a run may call. A judge is known by its seat: its position here.
 #[derive(Clone)]
 pub struct Bench {
-    config: Arc<Config>,
+    pub(crate) config: Arc<Config>,
     pub(crate) options: Options,
     pub(crate) judges: Vec<Judge>,
     pub(crate) panel: Vec<usize>,

@@ -14,6 +14,10 @@ macro_rules! with_task {
                 let $task = Scoring::of(&$run)?;
                 $body
             }
+            Kind::Suite => {
+                let $task = crate::suite::Suite::of(&$run)?;
+                $body
+            }
             other => Err(Error::invalid(format!("a run of `{}` cannot be reopened", other.name()))
                 .help("run the same command again: it pays only for what is not stored")),
         }
@@ -23,6 +27,12 @@ macro_rules! with_task {
 impl Engine {
     /// Judges the cases of `run` that are unjudged or in error.
     pub async fn resume(&self, run: Run, watch: &Watch) -> Result<Run> {
+        if run.kind == Kind::Suite {
+            return Err(Error::invalid("a suite's agent is asked afresh, so its run cannot be resumed").help(format!(
+                "use `assize run` again, or judge the answers that it stored with `assize run --rejudge {}`",
+                run.id
+            )));
+        }
         with_task!(run, |task| self.reopen(run, task)?.execute(watch).await)
     }
 

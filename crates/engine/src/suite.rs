@@ -16,6 +16,7 @@ mod grading;
 mod outcome;
 mod plan;
 mod prompt;
+mod rejudge;
 pub mod scaffold;
 mod selection;
 mod summary;
@@ -33,7 +34,7 @@ pub use file::{CriterionConfig, Gold, GraderConfig, TestCase, TurnConfig, Writte
 pub use graders::Graders;
 pub use grading::{By, Grading, Question};
 pub use outcome::{Answered, Attempt, Mark, Played};
-pub use plan::{SuiteRequest, load};
+pub use plan::{SuiteRequest, load, validate};
 pub use selection::{AgentSummary, Difference};
 pub use summary::{Findings, SuiteSummary};
 pub use task::Suite;

@@ -46,6 +46,7 @@ impl Report {
             run.require_verdicts()?;
         }
         match run.kind {
+            Kind::Suite => crate::suite::report(engine, run, gates).await,
             Kind::Judge => verdicts::report(engine, run, gates).await,
             other => Err(Error::invalid(format!("a run of `{}` has no report", other.name()))),
         }

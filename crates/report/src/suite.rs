@@ -1,1 +1,176 @@
-//! What a run of suites adds to the view of its verdicts.
+//! What a run of suites adds to the view of its verdicts: its agents, gold matching, and where it fails.
+
+use assize_engine::{
+    Engine, Result, Run,
+    core::Outcome,
+    gate::Gates,
+    suite::{AgentSummary, Count, Difference, Failures, Findings, GoldSummary, SuiteSummary, Theme},
+};
+use futures::TryStreamExt;
+
+use crate::{
+    Block, Cell, Chart, Report, Tone,
+    figures::{count, counted, excerpt, interval, money, rate},
+    verdicts,
+};
+
+/// How many of each kind of failure the terminal lists. The other formats list the rest.
+const ON_SCREEN: usize = 4;
+
+/// The report of a run of `assize run`, under `gates`.
+pub async fn report(engine: &Engine, run: &Run, gates: &Gates) -> Result<Report> {
+    let whole = SuiteSummary::of(&engine.store, run).await?;
+    let Findings { agents, differences, failures, gold, themes } = &whole.findings;
+    let mut report = verdicts::report(engine, run, gates).await?;
+    report.gates = whole.gates(run, gates);
+    report.set_all(&whole.findings);
+
+    let footer = report.summary.pop();
+    if agents.len() > 1 {
+        let rest = report.summary.split_off(1);
+        report.summary = [selection(agents, differences), rest].concat();
+        report.more.insert(0, chart(agents));
+    }
+    report.summary.extend(gold.iter().map(matching));
+    let (first, rest) = where_it_fails(failures);
+    if whole.summary.failed > 1 {
+        report.summary.extend(first.into_iter().flat_map(|table| [Block::heading("Where it fails"), table]));
+        report.more.extend(rest.into_iter().flat_map(|table| [Block::heading("Where else it fails"), table]));
+    }
+    if !themes.is_empty() {
+        report.summary.extend([
+            Block::heading("Themes, as the judge sees them"),
+            Block::List(themes.iter().map(theme).collect()),
+        ]);
+    }
+    if let [agent] = agents.as_slice() {
+        report.summary.extend(effort(agent));
+    }
+    report.summary.extend(footer);
+
+    if run.totals.calls + run.totals.cached == 0 {
+        report.title.clone_from(&run.spec.input.name);
+        report.next.retain(|(_, command)| !command.starts_with("assize label"));
+    }
+    Ok(report)
+}
+
+/// Every case's verdict with its reason, for a reader who asked for them all.
+pub async fn every_case(engine: &Engine, run: &Run) -> Result<[Block; 2]> {
+    let row = |(_, outcome): (u64, Outcome)| {
+        let against = outcome.grades.iter().filter(|grade| grade.status == outcome.verdict.into());
+        let more = against
+            .filter(|grade| outcome.verdict.passed() != Some(true) && !outcome.because.contains(&grade.explanation));
+        let reasons: Vec<_> = [&outcome.because]
+            .into_iter()
+            .chain(more.map(|grade| &grade.explanation))
+            .map(|text| excerpt(text, 600))
+            .collect();
+        vec![
+            outcome.id.as_str().into(),
+            Cell::toned(outcome.verdict, outcome.verdict.name()),
+            reasons.join("\n").into(),
+        ]
+    };
+    let rows: Vec<_> = engine.store.outcomes(run).map_ok(row).try_collect().await?;
+    Ok([Block::heading("Every case"), Block::table(&["", "", ""], rows)])
+}
+
+fn name(agent: &AgentSummary) -> &str {
+    agent.name.as_deref().unwrap_or_default()
+}
+
+/// A rate pooled over several agents describes none of them, so the leader makes the headline.
+fn selection(agents: &[AgentSummary], differences: &[Difference]) -> Vec<Block> {
+    let best = name(&agents[0]);
+    let leads = differences.iter().filter(|difference| difference.real && difference.ahead == best).count();
+    let text = match agents.len() - 1 {
+        others if leads == others => format!("{best} passes the most cases, and its lead is real"),
+        _ => "No agent is clearly the best".to_owned(),
+    };
+    let total = |of: fn(&AgentSummary) -> u64| agents.iter().map(of).sum::<u64>();
+    let detail = format!(
+        "{} agents on {}, with {}, {} for review and {} left unjudged.",
+        agents.len(),
+        counted(agents[0].cases, "case"),
+        counted(total(|agent| agent.errors), "error"),
+        count(total(|agent| agent.review)),
+        count(total(|agent| agent.unjudged)),
+    );
+    let columns = ["Agent", "Pass rate", "Undecided", "Unstable", "Tokens", "Cost", "Median time", "95th percentile"];
+    let row = |agent: &AgentSummary| {
+        let counts = [agent.review + agent.errors + agent.unjudged, agent.unstable, agent.tokens].map(Cell::from);
+        let figures = [money(agent.cost_usd), duration(agent.median_ms), duration(agent.p95_ms)].map(Cell::from);
+        [name(agent).into(), rate(agent.pass_rate).into()].into_iter().chain(counts).chain(figures).collect()
+    };
+    let points = |share: f64| format!("{}", (share * 1000.0).round() / 10.0 + 0.0);
+    let pair = |difference: &Difference| {
+        let (tone, words) = if difference.real { (Tone::Good, "real") } else { (Tone::Plain, "could be chance") };
+        let (ahead, behind) = (difference.ahead.as_str(), difference.behind.as_str());
+        vec![ahead.into(), behind.into(), interval(difference.lead, points).into(), Cell::toned(tone, words)]
+    };
+    let pairs = Block::table(&["Ahead", "Behind", "Lead in points", "The difference"], differences.iter().map(pair));
+    let blocks = [Block::Headline { tone: Tone::Plain, text, detail }, Block::table(&columns, agents.iter().map(row))];
+    blocks.into_iter().chain((!differences.is_empty()).then_some(pairs)).collect()
+}
+
+fn chart(agents: &[AgentSummary]) -> Block {
+    let row = |agent: &AgentSummary| Some((name(agent).to_owned(), agent.pass_rate?, rate(agent.pass_rate)));
+    let rows = agents.iter().filter_map(row).collect();
+    Block::Chart(Chart { title: "Pass rate by agent".to_owned(), rows, range: (0.0, 1.0), mark: None })
+}
+
+fn duration(ms: Option<f64>) -> String {
+    match ms {
+        None => String::new(),
+        Some(..1.0) => "under 1 ms".to_owned(),
+        Some(ms @ ..1000.0) => format!("{ms:.0} ms"),
+        Some(ms) => format!("{:.1} s", ms / 1000.0),
+    }
+}
+
+/// What the only agent took, as far as it said.
+fn effort(agent: &AgentSummary) -> Option<Block> {
+    let counts = [(agent.steps, "step"), (agent.tool_calls, "tool call"), (agent.tokens, "token")];
+    let mut parts: Vec<_> =
+        counts.into_iter().filter(|(number, _)| *number > 0).map(|(number, noun)| counted(number, noun)).collect();
+    parts.extend(agent.cost_usd.map(|usd| format!("cost {}", money(Some(usd)))));
+    parts.extend(agent.median_ms.map(|ms| format!("median time {}", duration(Some(ms)))));
+    (!parts.is_empty())
+        .then(|| Block::Text(format!("The agent gave {}: {}.", counted(agent.answers, "answer"), parts.join(", "))))
+}
+
+fn matching(gold: &GoldSummary) -> Block {
+    let [matched, missed, undecided, extra] = [gold.matched, gold.missed, gold.undecided, gold.extra].map(count);
+    let rates =
+        [("Recall", gold.recall), ("Precision", gold.precision)].into_iter().filter(|(_, share)| share.is_some());
+    let rates: String = rates.map(|(name, share)| format!(" {name} {}.", rate(share))).collect();
+    Block::Text(format!("Gold items: {matched} matched, {missed} missed, {undecided} undecided, {extra} extra.{rates}"))
+}
+
+/// The commonest failures of each kind, and the rest.
+fn where_it_fails(failures: &Failures) -> (Option<Block>, Option<Block>) {
+    let kinds = [("criterion", &failures.criteria), ("tag", &failures.tags), ("gold item", &failures.gold_items)];
+    let row = |kind: &str, failure: &Count| {
+        let failed = format!("{} of {}", count(failure.failed), count(failure.decided));
+        let example = failure.examples.first().map(|id| excerpt(id, 40)).unwrap_or_default();
+        vec![kind.into(), excerpt(&failure.name, 120).into(), failed.into(), example.into()]
+    };
+    let table = |skip, take| {
+        let rows =
+            kinds.iter().flat_map(|(kind, all)| all.iter().skip(skip).take(take).map(|failure| row(kind, failure)));
+        let rows: Vec<_> = rows.collect();
+        (!rows.is_empty()).then(|| Block::table(&["By", "Which", "Failed", "Such as"], rows))
+    };
+    (table(0, ON_SCREEN), table(ON_SCREEN, usize::MAX))
+}
+
+fn theme(Theme { name, explanation, cases }: &Theme) -> String {
+    let example = cases.first().map(|id| excerpt(id, 40)).unwrap_or_default();
+    format!(
+        "{} ({}, such as {example}): {}",
+        excerpt(name, 80),
+        counted(cases.len() as u64, "case"),
+        excerpt(explanation, 400)
+    )
+}

@@ -44,7 +44,7 @@ impl Grader {
         }
     }
 
-    /// The score is the recall on the rubric's scale. With undecided items there is one only for a sure failure.
+    /// The score is the recall on the rubric's scale. With undecided items there is one only where they cannot matter.
     pub(super) fn gold_grade(
         &self,
         criterion: &Criterion,
@@ -58,9 +58,11 @@ impl Grader {
             items.into_iter().zip(of_items.iter().map(conveyed)).collect(),
             points.into_iter().zip(of_points.iter().map(conveyed)).collect(),
         );
+        let on_scale =
+            |share: f64| self.rubric.scale.bottom() + share * (self.rubric.scale.top() - self.rubric.scale.bottom());
         let best = match self.rubric.scale {
             Scale::PassFail => f64::from(matching.missed.is_empty()),
-            scale => scale.bottom() + matching.best_recall() * (scale.top() - scale.bottom()),
+            Scale::Range { .. } => on_scale(matching.best_recall()),
         };
         let fails = !reaches(best, self.rubric.bar(criterion)) || matching.missed_required().is_some();
         let count = of_items.len();
@@ -69,12 +71,17 @@ impl Grader {
         if !matching.undecided.is_empty() {
             explanation += &format!(" The judge left {} undecided.", matching.undecided.len());
         }
+        let is_sure = self.rubric.criteria.len() == 1
+            && self.rubric.scale != Scale::PassFail
+            && reaches(on_scale(matching.recall), self.rubric.bar(criterion))
+            && !matching.undecided.iter().any(|item| item.required);
         let (status, score) = match of_items.iter().find(|mark| mark.0.status == Status::Error) {
             _ if fails || matching.undecided.is_empty() => (Status::of(!fails), Some(best)),
             Some(mark) => {
                 explanation.clone_from(&mark.0.explanation);
                 (Status::Error, None)
             }
+            None if is_sure => (Status::Pass, Some(on_scale(matching.recall))),
             None => (Status::Review, None),
         };
         let issues = matching.missed.iter().map(|item| format!("Missed: {}", item.text)).collect();

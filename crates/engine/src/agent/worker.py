@@ -18,7 +18,7 @@ import sys
 import threading
 import time
 import traceback
-from typing import Any, Callable
+from typing import Any, Callable  # noqa: UP035 (Python 3.8 cannot subscript the one in collections.abc)
 
 Json = Any
 Handler = Callable[[Json], Json]
@@ -180,7 +180,7 @@ def agent(function: Any) -> Handler:
         }
         history = (
             [request["history"]]
-            if takes_history and not by_name[:1] == ["history"]
+            if takes_history and by_name[:1] != ["history"]
             else []
         )
         named = {name: request[name] for name in by_name}

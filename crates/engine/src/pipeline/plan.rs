@@ -39,7 +39,7 @@ impl Engine {
         bench: Bench,
     ) -> Result<Draft> {
         let commit = tokio::task::spawn_blocking(git_commit);
-        let mut run = self.store.create_run(kind, self.spec(&bench)?).await?;
+        let mut run = self.store.create_run(kind, Self::spec(&self.config, &bench)?).await?;
         match self.ingest(&run, source, reading).await {
             Ok(input) => run.spec.input = input,
             Err(error) => return Err(self.abandon(&run, error).await),
@@ -51,14 +51,14 @@ impl Engine {
 
     /// A run with no cases, to keep the replies of cases that are judged one by one through its [`Session`].
     pub async fn open_session(&self, kind: Kind, bench: Bench, watch: &Watch) -> Result<Arc<Session>> {
-        let run = self.store.create_run(kind, self.spec(&bench)?).await?;
+        let run = self.store.create_run(kind, Self::spec(&self.config, &bench)?).await?;
         Session::open(&self.store, &run, bench, watch)
     }
 
-    fn spec(&self, bench: &Bench) -> Result<Spec> {
+    pub(crate) fn spec(config: &crate::Config, bench: &Bench) -> Result<Spec> {
         let file =
-            |path: &std::path::PathBuf| Ok((path.display().to_string(), read_text(&self.config.root().join(path))?));
-        let screens = self.config.screens.iter().map(file).collect::<Result<Vec<_>>>()?;
+            |path: &std::path::PathBuf| Ok((path.display().to_string(), read_text(&config.root().join(path))?));
+        let screens = config.screens.iter().map(file).collect::<Result<Vec<_>>>()?;
         if !screens.is_empty() {
             Screens::new(&screens)?;
         }

@@ -159,6 +159,7 @@ fn unreadable(path: &Path, error: &std::io::Error) -> Error {
 fn load(path: &Path, suite: &str, tags: &[String]) -> Result<Vec<Found>> {
     let mut shared =
         Found { suite: suite.to_owned(), folder: path.parent().unwrap_or(path).to_owned(), ..Found::default() };
+    shared.case.sources.push(path.to_owned());
     shared.case.tags.0.extend_from_slice(tags);
     let mut found = Vec::new();
     for case in TestCase::parse(&read_text(path)?, &path.display().to_string())? {
@@ -171,6 +172,7 @@ fn load(path: &Path, suite: &str, tags: &[String]) -> Result<Vec<Found>> {
 fn expand(mut case: TestCase, shared: &Found, found: &mut Vec<Found>) -> Result<()> {
     let mut own = case.cases.take();
     if let Some(file) = case.data.take() {
+        case.sources.push(shared.folder.join(&file));
         let rows = data::read(&shared.folder.join(file), &case.columns).map_err(|error| error.at(&case.place))?;
         own.get_or_insert_default().extend(rows);
     } else if !case.columns.is_empty() {
@@ -228,6 +230,7 @@ fn inherit(mut case: TestCase, shared: &TestCase) -> TestCase {
             own.clone_from(shared);
         }
     }
+    case.sources.extend_from_slice(&shared.sources);
     if case.place.is_empty() {
         case.place.clone_from(&shared.place);
     }

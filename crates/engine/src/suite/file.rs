@@ -75,6 +75,8 @@ pub struct TestCase {
     /// Where it was read.
     #[serde(skip)]
     pub place: String,
+    #[serde(skip)]
+    pub sources: Vec<PathBuf>,
 }
 
 /// One turn of a conversation.

@@ -14,6 +14,7 @@ use crate::{
 pub struct Played {
     #[serde(flatten)]
     pub outcome: Outcome,
+    pub suite: String,
     /// One for each repeat.
     pub attempts: Vec<Attempt>,
     /// Its questions to judges and the system that answered, to rebuild the prompts from when the files have changed.

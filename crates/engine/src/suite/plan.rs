@@ -7,15 +7,15 @@ use std::{
 
 use assize_core::{Case, Key, grader::needs_chat_judge};
 use assize_input::Source;
-use futures::TryStreamExt;
 use tokio::sync::Semaphore;
 
 use super::{
-    CodeGraders, Entrant, Examiner, Graders, Played, PythonGraders, Selection, Suite, Test, discover,
+    CodeGraders, Entrant, Examiner, Graders, PythonGraders, Selection, Suite, Test, discover,
     entrant::Voice,
+    rejudge::Earlier,
     task::{Parts, Stored},
 };
-use crate::{Bench, Config, Engine, Error, Kind, Plan, Result, Run, Spec};
+use crate::{Bench, Config, Engine, Error, Kind, Plan, Result, Spec};
 
 const DEFAULT_WORKERS: usize = 16;
 const MOST_WORKERS: usize = 10_000;
@@ -28,8 +28,8 @@ pub struct SuiteRequest {
     pub agents: Vec<String>,
     /// An agent to test in place of the config's.
     pub agent: Option<Entrant>,
-    /// Judge the answers of this run again, and ask no agent.
-    pub rejudge: Option<Run>,
+    /// Judge the answers of this run or JSON report again, and ask no agent.
+    pub rejudge: Option<String>,
     /// In place of `execution.workers`.
     pub workers: Option<usize>,
     /// Have a judge name the common themes of the failures.
@@ -45,21 +45,23 @@ pub fn load(config: &Config, selection: &Selection) -> Result<Vec<Test>> {
 }
 
 impl Engine {
-    /// Plans to run each test against each agent. [Start](Suite::start) the plan's task before executing it.
+    /// Plans to run each test against each agent. [Start](Plan::started) the plan before executing it.
     pub async fn plan_suite(&self, request: SuiteRequest, mut bench: Bench) -> Result<Plan<Suite>> {
         let SuiteRequest { mut tests, agents, agent, rejudge, workers, themes, code } = request;
         let mut notes = Vec::new();
-        let entrants = match (&rejudge, agent) {
-            (Some(run), _) => {
-                bench.options.repeats = run.spec.options.repeats;
-                self.stored_entrants(run, &agents, &mut tests, &mut notes).await?
+        let mut earlier = match &rejudge {
+            Some(name) => Some(Earlier::load(&self.store, name, &tests).await?),
+            None => None,
+        };
+        let entrants = match (&mut earlier, agent) {
+            (Some(earlier), _) => {
+                bench.options.repeats = earlier.spec.options.repeats;
+                stored_entrants(earlier, &agents, &self.config, &mut tests, &mut notes)?
             }
             (None, Some(agent)) => vec![agent],
             (None, None) => configured_entrants(&self.config, &agents, &mut bench)?,
         };
-        for (test, entrant) in tests.iter().flat_map(|test| entrants.iter().map(move |entrant| (test, entrant))) {
-            entrant.check(test).map_err(|error| error.at(test.place()))?;
-        }
+        check_entrants(&tests, &entrants)?;
         check_options(&bench, &entrants)?;
         let code = code.unwrap_or_else(|| Arc::new(PythonGraders::new(&self.config)));
         let mut examiner = Examiner::new(code.clone());
@@ -81,13 +83,12 @@ impl Engine {
         if !judges.is_empty() {
             spec.panel = judges;
         }
-        spec.history.agent = match &rejudge {
-            Some(run) => {
-                spec.history.commit.clone_from(&run.spec.history.commit);
-                run.spec.history.agent
-            }
-            None => entrants.iter().map(|entrant| entrant.hash).reduce(|a, b| Some(Key::of([a?.0, b?.0]))).flatten(),
-        };
+        spec.input.columns.retain(|(field, _)| field == "label");
+        spec.history.agent =
+            entrants.iter().map(|entrant| entrant.hash).reduce(|a, b| Some(Key::of([a?.0, b?.0]))).flatten();
+        if let Some(earlier) = earlier {
+            spec.history = earlier.spec.history;
+        }
         let agents = entrants.iter().map(|entrant| entrant.name.clone()).collect();
         spec.task = serde_json::json!(Stored { agents, seating: examiner.seating.clone() });
         notes.extend(own_family(&entrants, &bench, &examiner));
@@ -97,44 +98,65 @@ impl Engine {
         let parts = Parts { tests, entrants, cases: places, examiner, code, window, bench: Some(bench), themes };
         draft.finish(checked.map(|()| Suite(Arc::new(parts)))).await
     }
+}
 
-    /// The answers that `run` stored. Tests that it has none for are taken out, with a note.
-    async fn stored_entrants(
-        &self,
-        run: &Run,
-        wanted: &[String],
-        tests: &mut Vec<Test>,
-        notes: &mut Vec<String>,
-    ) -> Result<Vec<Entrant>> {
-        if run.kind != Kind::Suite {
-            return Err(Error::invalid(format!("run {} comes from `{}`, not from a suite", run.id, run.kind.name())));
+impl Plan<Suite> {
+    /// Starts the agents and the custom graders. If one cannot start, the run is removed.
+    pub async fn started(self) -> Result<Self> {
+        match self.task().start().await {
+            Ok(()) => Ok(self),
+            Err(error) => self.discard().await.and(Err(error)),
         }
-        let names = run.spec.task::<Stored>()?.agents;
-        check_names(wanted, names.iter().flatten())?;
-        let mut stored = vec![HashMap::new(); names.len()];
-        let mut outcomes = self.store.outcomes::<Played>(run);
-        while let Some((position, Played { outcome, attempts, .. })) = outcomes.try_next().await? {
-            let seat = position as usize % names.len();
-            let suffix = case_id("", names[seat].as_deref(), names.len());
-            stored[seat].insert(outcome.id.strip_suffix(&suffix).unwrap_or(&outcome.id).to_owned(), attempts);
-        }
-        let is_wanted =
-            |name: &Option<String>| wanted.is_empty() || name.as_ref().is_some_and(|name| wanted.contains(name));
-        let stored: Vec<_> = names.into_iter().zip(stored).filter(|(name, _)| is_wanted(name)).collect();
-        let selected = tests.len();
-        tests.retain(|test| stored.iter().any(|(_, answers)| answers.contains_key(&test.id)));
-        if tests.is_empty() {
-            return Err(Error::invalid(format!("run {} has no answer to any of the selected cases", run.id)));
-        }
-        notes.push(format!("The answers are those of run {}.", run.id));
-        if tests.len() < selected {
-            notes.push(format!(
-                "It has none for {} of the {selected} selected cases, which are left out.",
-                selected - tests.len()
-            ));
-        }
-        Ok(stored.into_iter().map(|(name, answers)| Entrant::new(name, Voice::Stored(answers), &self.config)).collect())
     }
+}
+
+/// Checks what planning would, with no store and no agent started. Gives what a run would still have to be told.
+pub fn validate(request: &SuiteRequest, mut bench: Bench) -> Result<Vec<String>> {
+    let (config, tests) = (bench.config.clone(), &request.tests);
+    let entrants = configured_entrants(&config, &request.agents, &mut bench)?;
+    let mut examiner = Examiner::new(Arc::new(PythonGraders::new(&config)));
+    examiner.seat(tests, &mut bench)?;
+    let no_agent = config.agent.is_none() && config.agents.is_empty();
+    let no_judge = bench.options().judges.is_empty() && config.judge.as_slice().is_empty();
+    let by_default = bench.panel().iter().all(|seat| bench.judge(*seat).kind() == assize_judges::Kind::Embedded);
+    let spec = Engine::spec(&config, &bench)?;
+    let mut notes = Vec::new();
+    for (checked, open) in [
+        (check_entrants(tests, &entrants), no_agent),
+        (check_questions(tests, &examiner, &spec), no_judge && by_default),
+    ] {
+        match checked {
+            Err(error) if open => notes.push(format!("Before it can run: {error}")),
+            checked => checked?,
+        }
+    }
+    Ok(notes)
+}
+
+/// Tests that `earlier` has no answer to are taken out, with a note.
+fn stored_entrants(
+    earlier: &mut Earlier,
+    wanted: &[String],
+    config: &Config,
+    tests: &mut Vec<Test>,
+    notes: &mut Vec<String>,
+) -> Result<Vec<Entrant>> {
+    let (run, mut agents) = (&earlier.run, std::mem::take(&mut earlier.agents));
+    check_names(wanted, agents.iter().flat_map(|(name, _)| name))?;
+    agents.retain(|(name, _)| wanted.is_empty() || name.as_ref().is_some_and(|name| wanted.contains(name)));
+    let selected = tests.len();
+    tests.retain(|test| agents.iter().any(|(_, answers)| answers.contains_key(&test.id)));
+    if tests.is_empty() {
+        return Err(Error::invalid(format!("run {run} has no answer to any of the selected cases")));
+    }
+    notes.push(format!("The answers are those of run {run}."));
+    if tests.len() < selected {
+        notes.push(format!(
+            "It has none for {} of the {selected} selected cases, which are left out.",
+            selected - tests.len()
+        ));
+    }
+    Ok(agents.into_iter().map(|(name, answers)| Entrant::new(name, Voice::Stored(answers), config)).collect())
 }
 
 fn configured_entrants(config: &Config, wanted: &[String], bench: &mut Bench) -> Result<Vec<Entrant>> {
@@ -166,6 +188,13 @@ fn check_names<'a>(wanted: &[String], known: impl Iterator<Item = &'a String>) -
     } else {
         error.suggest(name, known)
     })
+}
+
+fn check_entrants(tests: &[Test], entrants: &[Entrant]) -> Result<()> {
+    let check = |test: &Test| {
+        entrants.iter().try_for_each(|entrant| entrant.check(test)).map_err(|error| error.at(test.place()))
+    };
+    tests.iter().try_for_each(check)
 }
 
 fn check_options(bench: &Bench, entrants: &[Entrant]) -> Result<()> {
@@ -206,7 +235,7 @@ fn own_family(entrants: &[Entrant], bench: &Bench, examiner: &Examiner) -> Optio
     ))
 }
 
-fn case_id(test: &str, agent: Option<&str>, agents: usize) -> String {
+pub(super) fn case_id(test: &str, agent: Option<&str>, agents: usize) -> String {
     agent.filter(|_| agents > 1).map_or_else(|| test.to_owned(), |agent| format!("{test}@{agent}"))
 }
 
@@ -222,6 +251,7 @@ fn cases(tests: &[Test], entrants: &[Entrant]) -> (Vec<Case>, HashMap<String, (u
                 input: test.turns.last().map(|turn| turn.user.clone()).unwrap_or_default(),
                 system: entrant.name.as_deref().or(entrant.system()).map(str::to_owned),
                 group: test.group.clone().or_else(|| (entrants.len() > 1).then(|| test.id.clone())),
+                label: test.label.clone(),
                 extra: test.metadata.clone(),
                 ..Case::default()
             });

@@ -90,9 +90,10 @@ impl SuiteSummary {
 
 impl Thresholds {
     /// The gates of a suite's run: those `asked` for, then the config's. With no gate on quality, every case must pass.
-    pub fn gates(&self, asked: Gates) -> Gates {
+    pub fn gates(&self, asked: Gates) -> Result<Gates> {
         let min_pass_rate = asked.min_pass_rate.or(self.pass_rate());
         let max_failures = asked.max_failures.or(self.max_failures).or(min_pass_rate.is_none().then_some(0));
-        Gates { min_pass_rate, max_failures, ..asked }
+        let gates = Gates { min_pass_rate, max_failures, ..asked };
+        gates.check().map(|()| gates).map_err(|error| error.at("`thresholds.min_pass_rate`"))
     }
 }

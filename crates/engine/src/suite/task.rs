@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// The name of the grade that an agent's crash or time-out leaves.
-const EXECUTION: &str = "execution";
+pub(super) const EXECUTION: &str = "execution";
 
 /// What a run stores of its task.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -59,7 +59,7 @@ impl Suite {
     }
 
     /// Starts the agents and the custom graders, so that a failed import or a missing key shows before anything is spent.
-    pub async fn start(&self) -> Result<()> {
+    pub(super) async fn start(&self) -> Result<()> {
         let Parts { tests, entrants, code, bench, examiner, .. } = &*self.0;
         if let Some(bench) = bench.as_ref().filter(|_| entrants.iter().any(|(entrant, _)| !entrant.is_on_record())) {
             let judges = examiner.seating.values().flatten().map(|seat| bench.judge(*seat));
@@ -247,6 +247,7 @@ impl Task for Suite {
         asker.answered(answered);
         Ok(Played {
             outcome: Outcome { warnings, system, group, tags: test.tags.clone(), graders, ..outcome },
+            suite: test.suite.clone(),
             attempts,
             asked: test.questions().next().map(|_| (test.only_questions(), entrant.system().map(str::to_owned))),
         })

@@ -1,6 +1,9 @@
 //! A test case checked into what is run: its turns, each with all that grades it.
 
-use std::{collections::HashSet, path::Path};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use assize_core::{
     Error, Message, Result,
@@ -24,7 +27,7 @@ pub struct Found {
     pub case: TestCase,
     pub shared: Vec<Expected>,
     /// The folder of its file.
-    pub folder: std::path::PathBuf,
+    pub folder: PathBuf,
 }
 
 impl Found {
@@ -43,6 +46,9 @@ pub struct Test {
     pub description: Option<String>,
     /// Where it was read.
     pub file: String,
+    /// Its YAML file, and any data file.
+    #[serde(skip)]
+    pub sources: Vec<PathBuf>,
     pub tags: Vec<String>,
     pub group: Option<String>,
     pub label: Option<Value>,
@@ -85,6 +91,7 @@ impl Test {
             name,
             description: case.description,
             file: case.place,
+            sources: case.sources,
             label: case.label,
             tags: case.tags.0,
             group: case.group,
@@ -242,6 +249,17 @@ fn stage(turn: TurnConfig, around: &Surroundings<'_>, graders: &mut Graders) -> 
 }
 
 impl Stage {
+    /// Whether a grade of it could depend on the trace.
+    pub(super) fn reads_trace(&self) -> bool {
+        use Check::{Contains, Equals, JsonSchema, NotContains, Regex};
+        !self.gradings.iter().all(|grading| {
+            matches!(
+                grading.by,
+                By::Check(Contains { .. } | NotContains { .. } | Equals { .. } | Regex { .. } | JsonSchema { .. })
+            )
+        })
+    }
+
     pub(super) fn gold_texts(&self) -> Vec<String> {
         gold::items(&self.gold).unwrap_or_default().into_iter().map(|item| item.text).collect()
     }
