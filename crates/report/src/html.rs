@@ -60,6 +60,7 @@ impl Tally {
 #[template(path = "opening.html")]
 struct Opening<'a> {
     title: &'a str,
+    byline: String,
     styles: [&'a str; 2],
     script: &'a str,
     headline: String,
@@ -91,6 +92,13 @@ fn anchor(id: &str) -> String {
     format!("case-{id}")
 }
 
+/// Which run the report is about, from its record.
+fn byline(report: &Report) -> String {
+    let Some(Block::Facts(facts)) = report.record.first() else { return String::new() };
+    let facts = facts.iter().filter(|(name, _)| matches!(name.as_str(), "Run" | "Started"));
+    facts.map(|(name, value)| format!("{name} {value}")).collect::<Vec<_>>().join(" · ")
+}
+
 fn fragment(blocks: &[Block]) -> String {
     Blocks { blocks, level: 3, link: &|id| format!("#{}", anchor(id)) }.to_string()
 }
@@ -116,10 +124,11 @@ pub(crate) async fn write(report: &Report, out: &mut (impl Write + Send)) -> Res
     }
     tallies.verdicts.sort_by_key(|tally| (tally.tone as u8, tally.verdict));
 
-    let summary = [report.gated_summary(), report.more.clone()].concat();
+    let summary = report.full_summary();
     let (headline, summary) = summary.split_at(summary.len().min(1));
     let opening = Opening {
         title: &report.title,
+        byline: byline(report),
         styles: [STYLESHEET, include_str!("../assets/report.css")],
         script: include_str!("../assets/report.js"),
         headline: fragment(headline),

@@ -1,6 +1,6 @@
 //! A report as one JSON object, or as JSON Lines. Cases stream out, one to a line.
 
-use std::io::Write;
+use std::{borrow::Cow, io::Write};
 
 use assize_engine::{REPORT_VERSION, Result};
 use futures::TryStreamExt;
@@ -19,7 +19,7 @@ impl Report {
 }
 
 pub(crate) async fn whole(report: &Report, out: &mut (impl Write + Send)) -> Result<()> {
-    let head = format!("{:#}", Value::from(report.json_head()));
+    let head = escaped(&format!("{:#}", Value::from(report.json_head()))).into_owned();
     let Some(cases) = &report.cases else { return writeln!(out, "{head}").map_err(unwritten) };
     write!(out, "{},\n  \"cases\": [", head.trim_end_matches('}').trim_end()).map_err(unwritten)?;
     each_case(cases, |position, case| write!(out, "{}\n    {case}", if position == 0 { "" } else { "," })).await?;
@@ -29,15 +29,24 @@ pub(crate) async fn whole(report: &Report, out: &mut (impl Write + Send)) -> Res
 pub(crate) async fn lines(report: &Report, out: &mut (impl Write + Send)) -> Result<()> {
     match &report.cases {
         Some(cases) => each_case(cases, |_, case| writeln!(out, "{case}")).await,
-        None => writeln!(out, "{}", Value::from(report.json_head())).map_err(unwritten),
+        None => writeln!(out, "{}", escaped(&Value::from(report.json_head()).to_string())).map_err(unwritten),
     }
 }
 
 async fn each_case(cases: &Listing, mut write: impl FnMut(u64, &str) -> std::io::Result<()>) -> Result<()> {
     let (mut entries, mut position) = (cases.entries(), 0);
     while let Some(entry) = entries.try_next().await? {
-        write(position, &entry.json().map_err(unwritten)?).map_err(unwritten)?;
+        write(position, &escaped(&entry.json().map_err(unwritten)?)).map_err(unwritten)?;
         position += 1;
     }
     Ok(())
+}
+
+/// JSON may hold the controls U+0080 to U+009F as they are, and some terminals obey them.
+fn escaped(json: &str) -> Cow<'_, str> {
+    let is_control = |c: char| ('\u{80}'..='\u{9f}').contains(&c);
+    if json.is_ascii() || !json.contains(is_control) {
+        return json.into();
+    }
+    json.chars().map(|c| if is_control(c) { format!("\\u{:04x}", u32::from(c)) } else { c.to_string() }).collect()
 }

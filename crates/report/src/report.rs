@@ -7,7 +7,7 @@ use assize_engine::{
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{Block, Listing, verdicts};
+use crate::{Block, Listing, runs, verdicts};
 
 #[derive(Default)]
 pub struct Report {
@@ -67,6 +67,14 @@ impl Report {
     /// What the command comes to, which gives its exit code.
     pub fn standing(&self) -> Standing {
         Standing::overall(&self.gates, self.errors + self.unjudged)
+    }
+
+    /// The summary and the rest of the figures, for a format that also shows the record and so needs no footer.
+    pub(crate) fn full_summary(&self) -> Vec<Block> {
+        let mut blocks = self.gated_summary();
+        blocks.pop_if(|last| !self.record.is_empty() && runs::is_footer(last));
+        blocks.extend(self.more.iter().cloned());
+        blocks
     }
 
     /// The summary, with a line for each gate under the headline.

@@ -103,6 +103,10 @@ pub fn footer(run: &Run) -> Block {
     Block::facts(facts.into_iter().filter(|(_, value)| !value.is_empty()))
 }
 
+pub(crate) fn is_footer(block: &Block) -> bool {
+    matches!(block, Block::Facts(facts) if facts.first().is_some_and(|(name, _)| name == "Run"))
+}
+
 /// Stored runs, one to a line.
 pub fn list(runs: &[Run]) -> Report {
     let row = |run: &Run| {

@@ -139,11 +139,12 @@ pub fn rubric_blocks(rubric: &Rubric) -> [Block; 3] {
     };
     let rows = rubric.criteria.iter().map(|criterion| {
         let question = criterion.prompt.as_deref().or(criterion.description.as_deref()).unwrap_or_default();
+        let levels = criterion.levels.iter().map(|(level, words)| format!("\n{level}: {}", words.trim()));
         vec![
             criterion.name.as_str().into(),
             Cell::score(Some(criterion.weight())),
             Cell::score(criterion.min),
-            question.trim().into(),
+            format!("{}{}", question.trim(), levels.collect::<String>()).into(),
         ]
     });
     [

@@ -25,7 +25,7 @@ pub(crate) async fn write(report: &Report, out: &mut (impl Write + Send)) -> Res
 
 async fn workbook(report: &Report, out: &mut (impl Write + Send)) -> Result<()> {
     let mut book = Workbook::new();
-    let summary = [vec![Block::heading(&report.title)], report.gated_summary(), report.more.clone()].concat();
+    let summary = [vec![Block::heading(&report.title)], report.full_summary()].concat();
     page(book.add_worksheet(), "Summary", &summary).map_err(unwritten)?;
     let (mut entries, mut bytes) = (report.entries(), 0);
     let mut next = entries.try_next().await?;

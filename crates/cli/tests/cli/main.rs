@@ -5,5 +5,6 @@
 mod harness;
 
 mod judge;
+mod reports;
 mod rubrics;
 mod store;
