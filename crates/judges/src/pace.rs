@@ -17,7 +17,13 @@ const LONGEST_ROUND: Duration = Duration::from_secs(10);
 const SHUT: usize = 8;
 const FIRST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);
-const FIRST_STEP: f64 = 0.02;
+/// A cut goes a little below what was accepted, so that the next round is clean.
+const MARGIN: f64 = 0.98;
+const FIRST_STEP: f64 = 0.01;
+/// The first estimate rests on one burst and may be far too low, so the steps after it are larger.
+const RAMP_STEP: f64 = 0.25;
+/// Well below a rate that was accepted lately, the cuts were probably chance, and steps are at least this.
+const RETURN_STEP: f64 = 0.15;
 /// Calls a second.
 const SLOWEST: f64 = 0.05;
 /// How far sends may catch up after a late timer.
@@ -30,6 +36,8 @@ pub(crate) struct Pace {
     ceiling: Option<f64>,
     /// The share by which a clean round raises the rate.
     step: f64,
+    /// The highest rate that was accepted lately.
+    proven: f64,
     next_send: Instant,
     /// When each recent call was sent, and whether it was refused.
     log: VecDeque<(Instant, bool)>,
@@ -62,7 +70,18 @@ impl Pace {
     pub fn new(now: Instant) -> Self {
         let round = Round { start: now, sent: 0, refused: 0, counts_from: 0 };
         let (log, shares) = Default::default();
-        Self { rate: None, ceiling: None, step: 1.0, next_send: now, log, oldest: 0, round, shares, pause: None }
+        Self {
+            rate: None,
+            ceiling: None,
+            step: RAMP_STEP,
+            proven: 0.0,
+            next_send: now,
+            log,
+            oldest: 0,
+            round,
+            shares,
+            pause: None,
+        }
     }
 
     /// The number of a call that may go now, or else when to ask again.
@@ -101,7 +120,7 @@ impl Pace {
             Some(pause) if call - pause.next_call < before as u64 => {
                 (pause.length.mul_f64(1.5).min(LONGEST_PAUSE), false)
             }
-            _ => (FIRST_PAUSE, true),
+            _ => (FIRST_PAUSE.max(now - self.log[index].0).min(LONGEST_PAUSE), true),
         };
         // `Retry-After` is rounded up to whole seconds, so the door may open up to a second sooner.
         let until = now + length.max(wait.unwrap_or_default().saturating_sub(SECOND));
@@ -117,26 +136,29 @@ impl Pace {
         if self.pause.as_mut().is_some_and(|pause| std::mem::take(&mut pause.cuts)) {
             let last = self.log.back().map_or(now, |(sent, _)| *sent);
             let accepted = self.log.iter().filter(|(sent, refused)| !refused && last - *sent < SECOND).count() as f64;
-            self.shares = [0.0; 3];
+            (self.shares, self.proven) = Default::default();
             self.cut(self.rate.map_or(accepted.max(1.0), |rate| accepted.clamp(rate / 2.0, rate)));
             return;
         }
         let Round { start, sent, refused, .. } = self.round;
         let elapsed = now - start;
-        let is_ramping = self.step >= 1.0 && refused == 0;
+        let is_ramping = self.step >= RAMP_STEP && refused == 0;
         if sent == 0 || elapsed < SECOND || (sent < ROUND_CALLS && elapsed < LONGEST_ROUND && !is_ramping) {
             return;
         }
         let share = (refused as f64 / sent as f64).min(0.9);
         let sending = sent as f64 / elapsed.as_secs_f64();
         let is_over = refused >= 2 && share > self.tolerance(sent);
-        self.shares = [self.shares[1], self.shares[2], share];
+        if sent >= ROUND_CALLS {
+            self.shares = [self.shares[1], self.shares[2], share];
+        }
         if is_over {
             // Unpaced calls come in bursts, and the lulls between them say nothing about the limit.
             let tried = self.rate.map_or(sending.max(self.busiest_second()), |rate| rate.min(sending * 2.0));
             self.cut(tried * (1.0 - share));
         } else if let Some(rate) = self.rate.filter(|rate| sending > rate * 0.8) {
-            self.rate = Some(rate * (1.0 + self.step));
+            let step = if rate < self.proven * 0.7 { self.step.max(RETURN_STEP) } else { self.step };
+            self.rate = Some(rate * (1.0 + step));
             self.step = (self.step * 2.0).min(1.0);
         }
         self.begin_round(now, is_over);
@@ -153,16 +175,18 @@ impl Pace {
 
     /// The refused share that chance could give among `sent` calls: the background, and three standard errors.
     fn tolerance(&self, sent: usize) -> f64 {
-        let background = self.shares.into_iter().fold(0.3, f64::min);
+        // Unpaced, a real limit soon refuses half of the calls, since each success lets two more out.
+        let assumed = if self.rate.is_none() { 0.2 } else { 0.0 };
+        let background = self.shares.into_iter().fold(0.3, f64::min).max(assumed);
         0.02 + background + 3.0 * (background * (1.0 - background) / sent as f64).sqrt()
     }
 
     fn cut(&mut self, accepted: f64) {
-        // The first estimate rests on one burst and may be far too low, so the rate then doubles until the next cut.
         if self.rate.is_some() {
             self.step = FIRST_STEP;
         }
-        self.rate = Some((accepted * (1.0 - FIRST_STEP)).max(SLOWEST));
+        self.proven = accepted.max(self.proven * 0.97);
+        self.rate = Some((accepted * MARGIN).max(SLOWEST));
     }
 
     fn begin_round(&mut self, now: Instant, after_cut: bool) {
