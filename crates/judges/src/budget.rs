@@ -37,6 +37,24 @@ impl Budget {
         self.0.spent()
     }
 
+    /// Counts `usd` as spent if it fits, and gives whether it did. For a batch, whose real cost is known hours later.
+    pub async fn prepay(&self, usd: f64) -> Result<bool> {
+        let fits = self.0.reserve(usd).await?;
+        if fits {
+            self.0.settle(usd, usd);
+        }
+        Ok(fits)
+    }
+
+    /// Adds `usd`, which is negative for a refund, to what has been spent.
+    pub async fn correct(&self, usd: f64) -> Result<()> {
+        // Not even nothing fits in a budget that is passed, and then no correction matters.
+        if self.0.reserve(0.0).await? {
+            self.0.settle(0.0, usd);
+        }
+        Ok(())
+    }
+
     pub(crate) async fn reserve(&self, usd: f64) -> Result<Reservation<'_>, Failure> {
         if !self.0.reserve(usd).await.map_err(Failure::Stop)? {
             return Err(Failure::Budget);

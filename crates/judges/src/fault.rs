@@ -42,6 +42,19 @@ pub enum Fault {
     Stop(Error),
 }
 
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::RateLimited { cause, .. }
+            | Self::Transient { cause, .. }
+            | Self::Lost(cause)
+            | Self::Unreachable(cause)
+            | Self::Case(cause) => f.write_str(cause),
+            Self::Stop(error) => error.fmt(f),
+        }
+    }
+}
+
 /// Something that a person watching the progress should see.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Notice {

@@ -176,7 +176,7 @@ impl Judge {
     pub async fn prepare(&self, notify: &(dyn Fn(Notice) + Sync)) -> Result<()> {
         match &self.inner {
             Inner::Embedded(model) => model.prepare(&|done, total| notify(Notice::Download { done, total })).await,
-            Inner::Remote(remote) => remote.provider().map_or(Ok(()), |provider| provider.connection().map(drop)),
+            Inner::Remote(remote) => remote.provider().map_or(Ok(()), |provider| provider.client().map(drop)),
         }
     }
 

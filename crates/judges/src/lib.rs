@@ -1,5 +1,6 @@
 //! One interface to every judge: providers, the embedded model, pacing and prices.
 
+mod batch;
 mod budget;
 mod catalog;
 mod endpoint;
@@ -11,6 +12,7 @@ mod limits;
 mod listing;
 mod pace;
 mod price;
+mod probe;
 mod provider;
 mod remote;
 mod settings;
@@ -19,6 +21,7 @@ mod wire;
 
 pub mod embedded;
 
+pub use batch::{Batches, Parcel, Polled, Unsubmitted};
 pub use budget::{Budget, Ledger};
 pub use fault::{Failure, Fault, Notice};
 pub use futures::future::BoxFuture;
@@ -29,6 +32,7 @@ pub use listing::{Listing, allowed, available};
 pub use price::Rates;
 pub use remote::Backend;
 pub use settings::{JudgeSettings, Settings};
+pub use wire::BatchState;
 
 /// Locks state that stays valid whatever panicked while holding it.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -26,25 +26,18 @@ use crate::{
 const LARGEST_REPLY: usize = 16 << 20;
 /// HTTP/2 servers allow about 100 calls on a connection, and a client opens just one.
 const CALLS_PER_CLIENT: usize = 64;
+const MOST_CLIENTS: usize = 16;
+/// Clients take turns of this many calls, so that a short run needs only the first.
+const CALLS_A_TURN: usize = 16;
 
 pub(crate) struct Provider {
     pub endpoint: Endpoint,
-    window: usize,
-    connection: OnceLock<Result<Connection>>,
+    url: Url,
+    /// Each is made when first used, since loading the system's authorities is slow.
+    clients: Vec<OnceLock<Result<Client>>>,
+    calls: AtomicUsize,
     price: OnceLock<Option<Price>>,
     dropped: AtomicU8,
-}
-
-pub(crate) struct Connection {
-    url: Url,
-    clients: Vec<Client>,
-    turn: AtomicUsize,
-}
-
-impl Connection {
-    pub fn client(&self) -> &Client {
-        &self.clients[self.turn.fetch_add(1, Relaxed) % self.clients.len()]
-    }
 }
 
 /// What a server answered.
@@ -56,7 +49,16 @@ pub(crate) struct Received {
 
 impl Provider {
     pub fn new(endpoint: Endpoint, window: usize) -> Self {
-        Self { endpoint, window, connection: OnceLock::new(), price: OnceLock::new(), dropped: AtomicU8::new(0) }
+        let count = if endpoint.base.scheme() == "https" { window.div_ceil(CALLS_PER_CLIENT) } else { 1 };
+        let clients = (0..count.min(MOST_CLIENTS)).map(|_| OnceLock::new()).collect();
+        Self {
+            url: wire::url(&endpoint),
+            endpoint,
+            clients,
+            calls: 0.into(),
+            price: OnceLock::new(),
+            dropped: 0.into(),
+        }
     }
 
     pub fn price(&self) -> Option<&Price> {
@@ -72,14 +74,15 @@ impl Provider {
         Dropped(self.dropped.load(Relaxed))
     }
 
-    pub fn connection(&self) -> Result<&Connection> {
-        let connect = || {
-            self.endpoint.check_key()?;
-            let count = if self.endpoint.base.scheme() == "https" { self.window.div_ceil(CALLS_PER_CLIENT) } else { 1 };
-            let clients = (0..count.min(16)).map(|_| http::client_for(&self.endpoint, self.headers()?));
-            Ok(Connection { url: wire::url(&self.endpoint), clients: clients.collect::<Result<_>>()?, turn: 0.into() })
-        };
-        self.connection.get_or_init(connect).as_ref().map_err(Error::clone)
+    pub fn remember(&self, dropped: Dropped) {
+        self.dropped.fetch_or(dropped.0, Relaxed);
+    }
+
+    /// The client whose turn it is. An error means that the judge is not set up.
+    pub fn client(&self) -> Result<&Client> {
+        let connect = || self.endpoint.check_key().and_then(|()| http::client_for(&self.endpoint, self.headers()?));
+        let turn = self.calls.load(Relaxed) / CALLS_A_TURN % self.clients.len();
+        self.clients[turn].get_or_init(connect).as_ref().map_err(Error::clone)
     }
 
     fn headers(&self) -> Result<HeaderMap> {
@@ -99,17 +102,20 @@ impl Provider {
     }
 
     pub async fn send(&self, request: &Request) -> Result<Answered, Fault> {
-        let connection = self.connection().map_err(Fault::Stop)?;
+        let client = self.client().map_err(Fault::Stop)?;
+        self.calls.fetch_add(1, Relaxed);
         let mut dropped = self.dropped();
         loop {
             let body = wire::body(&self.endpoint, request, dropped).map_err(Fault::Stop)?;
-            let post = connection.client().post(connection.url.clone());
-            let post = post.header(CONTENT_TYPE, HeaderValue::from_static("application/json")).body(body);
+            let post = client
+                .post(self.url.clone())
+                .header(CONTENT_TYPE, HeaderValue::from_static("application/json"))
+                .body(body);
             let received = self.exchange(post, LARGEST_REPLY).await?;
             let rejection = match (received.status == 200).then(|| self.read(request, &received.body)) {
                 Some(Ok(reply)) => {
                     // Remembered only now that it has helped: an error can name a parameter without being about it.
-                    self.dropped.fetch_or(dropped.0, Relaxed);
+                    self.remember(dropped);
                     let ceiling = wire::ceiling(&received.headers, reply.usage);
                     return Ok((reply, ceiling));
                 }
@@ -127,13 +133,18 @@ impl Provider {
         Rejection::new(received, |text| self.scrub(text))
     }
 
-    /// The reply in a successful body: checked for a cut prompt, priced, and free of the key.
-    pub fn read(&self, request: &Request, body: &[u8]) -> Result<Reply, Unread> {
+    /// The reply in a successful body, checked for a cut prompt.
+    fn read(&self, request: &Request, body: &[u8]) -> Result<Reply, Unread> {
         let mut reply = wire::reply(&self.endpoint, request, body)?;
         let cuts_at_context = self.endpoint.api() == Api::Ollama || !self.endpoint.hosted();
         if reply.finish == Finish::Stop && tokens::was_cut(request, reply.usage.input, cuts_at_context) {
             reply.finish = Finish::PromptCut;
         }
+        Ok(self.complete(reply))
+    }
+
+    /// `reply` with its model and its price, and free of the key.
+    pub fn complete(&self, mut reply: Reply) -> Reply {
         if reply.model.is_empty() {
             reply.model.clone_from(&self.endpoint.model);
         }
@@ -145,7 +156,7 @@ impl Provider {
         if let Finish::Refused(reason) | Finish::Other(reason) = &mut reply.finish {
             self.scrub(reason);
         }
-        Ok(reply)
+        reply
     }
 
     /// Removes the key from text that a server sent. A short one, such as `none`, is a stand-in and a common word.

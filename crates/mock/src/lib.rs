@@ -125,6 +125,11 @@ impl Mock {
     pub fn hold_batches(&self, hold: bool) {
         lock(&self.shared.batches).held = hold;
     }
+
+    /// Replaces the answer to a batch API's request where `intercept` gives one. The request still takes effect.
+    pub fn intercept_batches(&self, intercept: impl Fn(&Call) -> Option<Answer> + Send + 'static) {
+        lock(&self.shared.batches).intercept = Some(Box::new(intercept));
+    }
 }
 
 /// A provider's limit on requests a second, as a token bucket that holds one second's worth.

@@ -43,8 +43,8 @@ struct Config<'a> {
     temperature: Option<f64>,
 }
 
+/// The API takes either spelling of a key, and the official SDK uses this one here.
 #[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
 struct Thinking {
     thinking_level: String,
 }

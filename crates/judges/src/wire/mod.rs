@@ -1,6 +1,7 @@
 //! The providers' wire formats: pure functions from requests to bytes, and from bytes to replies and errors.
 
 mod anthropic;
+mod batch;
 mod decisions;
 mod gemini;
 mod headers;
@@ -10,6 +11,8 @@ mod rejection;
 use std::borrow::Cow;
 
 use assize_core::{Chat, Error, Reply, Request, Result};
+pub use batch::BatchState;
+pub(crate) use batch::{BatchApi, Item};
 pub(crate) use headers::ceiling;
 pub(crate) use rejection::Rejection;
 use reqwest::Url;
@@ -104,13 +107,13 @@ pub(crate) fn wrong_kind() -> Error {
     Error::invalid("it does not take this kind of request")
 }
 
-pub(crate) fn gemini_version(endpoint: &Endpoint) -> &str {
+fn gemini_version(endpoint: &Endpoint) -> &str {
     // The `-latest` aliases exist only in the beta API.
     let default = if endpoint.model.ends_with("-latest") { "v1beta" } else { "v1" };
     endpoint.settings.api_version.as_deref().unwrap_or(default)
 }
 
-pub(crate) fn gemini_url(endpoint: &Endpoint, method: &str) -> Url {
+fn gemini_url(endpoint: &Endpoint, method: &str) -> Url {
     let model = endpoint.model.strip_prefix("models/").unwrap_or(&endpoint.model);
     endpoint.url([gemini_version(endpoint), "models", &format!("{model}:{method}")])
 }
@@ -182,8 +185,14 @@ pub(crate) fn reply(endpoint: &Endpoint, request: &Request, body: &[u8]) -> Resu
     match (endpoint.api(), request) {
         (Api::OpenAiDecisions, Request::Decide(decide)) => decisions::openai_reply(decide, body),
         (Api::GeminiDecisions, Request::Decide(decide)) => decisions::gemini_reply(decide, body),
-        (Api::Anthropic, _) => anthropic::reply(body),
-        (Api::Gemini, _) => gemini::reply(body),
-        (api, _) => openai::reply(body, api),
+        (api, _) => chat_reply(api, body),
+    }
+}
+
+pub(crate) fn chat_reply(api: Api, body: &[u8]) -> Result<Reply, Unread> {
+    match api {
+        Api::Anthropic => anthropic::reply(body),
+        Api::Gemini => gemini::reply(body),
+        api => openai::reply(body, api),
     }
 }

@@ -34,6 +34,8 @@ const UNKNOWN_MODEL: &[&str] = &[
     "unknown model",
     "model_decommissioned",
 ];
+const RETIRED: &[&str] =
+    &["deprecated", "model_deprecated", "retired", "decommissioned", "shut down", "no longer available"];
 const TOO_LONG: &[&str] = &[
     "context_length_exceeded",
     "exceed_context_size_error",
@@ -195,12 +197,13 @@ impl Rejection {
     /// What is wrong and what to do, if every other call would fail in the same way.
     fn lasting(&self, endpoint: &Endpoint) -> Option<(String, String)> {
         let status = self.status;
+        let is_retired = CATALOG.shutdown(&endpoint.model).is_some() && self.names(RETIRED);
         let then_resume = |action| format!("{action}; the same command then resumes");
         Some(if self.has(NO_CREDIT) || (status == 402 && !self.has(&["in_flight_budget_exhausted"])) {
             ("the account is out of credit".into(), then_resume("add credit or raise the spending limit"))
         } else if status == 429 && self.has(&["perday"]) {
             ("the day's quota is used up".into(), then_resume("wait for the next day or raise the quota"))
-        } else if (status == 404 || self.has(UNKNOWN_MODEL)) && status < 500 {
+        } else if (matches!(status, 404 | 410) || self.has(UNKNOWN_MODEL) || is_retired) && status < 500 {
             (format!("{} has no model `{}`", endpoint.address(), endpoint.model), model_help(endpoint))
         } else if matches!(status, 401 | 403) || self.has(BAD_KEY) {
             ("access was refused".into(), key_help(endpoint))
