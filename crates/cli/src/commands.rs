@@ -1,6 +1,7 @@
 //! The commands. Each module holds the options of one or a few, and a thin call into the engine.
 
 mod judge;
+mod judges;
 mod runs;
 mod suite;
 
@@ -34,6 +35,8 @@ pub enum Command {
     /// Delete a run, and the replies that only it used
     Delete(runs::Delete),
 
+    /// List the judges that are set up here, and try them
+    Judges(judges::Judges),
     /// Print the completion script for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -59,6 +62,7 @@ impl Command {
             Self::Resume(command) => command.run(app).await,
             Self::Delete(command) => command.run(app).await,
 
+            Self::Judges(command) => command.run(app).await,
             Self::Completions { shell } => {
                 clap_complete::generate(shell, &mut Cli::command(), "assize", &mut output::Stdout);
                 Ok(Standing::Holds)

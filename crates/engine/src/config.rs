@@ -97,7 +97,12 @@ impl Config {
             return Ok(Self::default());
         };
         let config: Option<Self> = yaml::parse(&read_text(file)?, &file.display().to_string())?;
-        Ok(Self { file: Some(file.to_owned()), ..config.unwrap_or_default() })
+        let mut config = Self { file: Some(file.to_owned()), ..config.unwrap_or_default() };
+        let root = config.root().to_owned();
+        for ca_file in config.judges.0.values_mut().filter_map(|judge| judge.ca_file.as_mut()) {
+            *ca_file = root.join(&ca_file);
+        }
+        Ok(config)
     }
 
     /// The folder that the config's paths are relative to.

@@ -19,6 +19,7 @@ use std::{
     sync::atomic::{AtomicI64, Ordering},
 };
 
+pub(crate) use batches::Batch;
 pub(crate) use cases::Chunker;
 pub use outcomes::{Call, Index, Indexed, Row};
 pub(crate) use outcomes::{Line, Record};

@@ -5,6 +5,7 @@
 mod harness;
 
 mod judge;
+mod providers;
 mod reports;
 mod rubrics;
 mod store;

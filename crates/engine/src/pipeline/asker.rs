@@ -86,6 +86,9 @@ impl Asker {
         loop {
             let (reply, reused) = match (stored.next(), &session.mode) {
                 (Some(reply), _) => (reply, true),
+                (None, _) if let Some(cause) = session.missed.get().and_then(|missed| missed.cause(key)) => {
+                    return Ok(Answer { value: Err(cause), spend });
+                }
                 (None, Mode::Live { .. }) => match session.call(query.seat, key, query.request).await? {
                     Ok(reply) => (reply, false),
                     Err(cause) => return Ok(Answer { value: Err(cause), spend }),

@@ -1,6 +1,6 @@
 //! What a plan would ask, found by running its task with nobody to answer.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, sync::Arc};
 
 use assize_core::{Key, Request, Spend};
 use futures::{StreamExt, TryStreamExt, future::ready, stream::BoxStream};
@@ -13,7 +13,7 @@ use super::{
     ledger::{Ledger, QUEUE},
     session::Mode,
 };
-use crate::{Result, store::stamp};
+use crate::{Result, batch::Missed, store::stamp};
 
 /// A request that the store has no reply to.
 #[derive(Debug)]
@@ -42,32 +42,35 @@ impl<T: Task> Plan<T> {
         let start = Forecast { cases: self.run.spec.input.cases, ..Forecast::default() };
         let add = |mut forecast: Forecast, pending: Option<Pending>| {
             if let Some(Pending { seat, request, .. }) = pending {
-                let (tokens, cost_usd) = self.bench.judge(seat).estimate(&request);
-                let discount = if self.run.spec.options.batch { 0.5 } else { 1.0 };
+                let judge = self.bench.judge(seat);
+                let (tokens, cost_usd) = judge.estimate(&request);
+                let batches = judge.batches().filter(|_| self.run.spec.options.batch);
                 forecast.calls += 1;
-                forecast.spend += Spend { tokens, cost_usd: cost_usd.map(|usd| usd * discount) };
+                forecast.spend +=
+                    Spend { tokens, cost_usd: cost_usd.map(|usd| batches.map_or(usd, |api| api.discounted(usd))) };
                 forecast.prompt.get_or_insert_with(|| request.text());
             } else {
                 forecast.cached += 1;
             }
             ready(Ok(forecast))
         };
-        self.requests(stamp()).try_fold(start, add).await
+        self.requests(stamp(), Arc::default()).try_fold(start, add).await
     }
 
-    /// Each distinct request that has no reply, for a sitting that `began` then.
-    pub(super) fn pending_since(&self, began: i64) -> BoxStream<'_, Result<Pending>> {
-        self.requests(began).try_filter_map(|pending| ready(Ok(pending))).boxed()
+    /// Each distinct request that has no reply and is not `missed`, for a sitting that `began` then.
+    pub(super) fn pending_since(&self, began: i64, missed: Arc<Missed>) -> BoxStream<'_, Result<Pending>> {
+        self.requests(began, missed).try_filter_map(|pending| ready(Ok(pending))).boxed()
     }
 
     /// Every request of the run, as `None` where the store or an identical request answers it.
-    fn requests(&self, began: i64) -> BoxStream<'_, Result<Option<Pending>>> {
+    fn requests(&self, began: i64, missed: Arc<Missed>) -> BoxStream<'_, Result<Option<Pending>>> {
         let (pending, mut asked) = mpsc::channel(QUEUE);
         let walk = async move {
             let (store, (ledger, inbox)) = (&self.engine.store, mpsc::channel(QUEUE));
             let reader = tokio::spawn(Ledger::new(store.clone(), self.run.number, None).serve(inbox));
             let mode = Mode::Forecast { ledger, pending };
             let session = Session::new(store, &self.run, mode, self.bench.judges.clone(), &Watch::default(), began)?;
+            session.missed.get_or_init(|| missed);
             drive(&self.task, &session, 0..self.run.spec.input.cases, false).await?;
             drop(session);
             reader.await.map_err(crate::store::damaged)?

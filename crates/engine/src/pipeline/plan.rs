@@ -122,7 +122,7 @@ impl Draft {
     /// Stores the run's spec and makes the plan. If `task` is an error, the run is removed.
     pub async fn finish<T: Task>(self, task: Result<T>) -> Result<Plan<T>> {
         let Self { engine, bench, run } = self;
-        match task.and_then(|task| check_withheld(&run.spec).map(|()| task)) {
+        match task.and_then(|task| check_withheld(&run.spec).and(batch::check(&bench)).map(|()| task)) {
             Ok(task) => engine.store.save_run(&run).await.map(|()| Plan { engine, bench, task: Arc::new(task), run }),
             Err(error) => Err(engine.abandon(&run, error).await),
         }
@@ -166,10 +166,8 @@ impl<T: Task> Plan<T> {
 
         let session = Session::open(&store, &self.run, self.bench.clone(), watch)?;
         let work = async {
-            if self.run.spec.options.batch
-                && let Err(error) = batch::fill(&session, self.pending_since(session.began())).await
-            {
-                session.stop(error);
+            if self.run.spec.options.batch {
+                batch::fill(&session, |missed| self.pending_since(session.began(), missed)).await;
             }
             drive(&self.task, &session, 0..total, !fresh).await
         };

@@ -21,6 +21,7 @@ use super::{
 };
 use crate::{
     Bench, Error, Result, Run, Spec, Store,
+    batch::Missed,
     store::{Line, Stored, stamp},
 };
 
@@ -43,6 +44,8 @@ pub struct Session {
     deposits: AtomicU64,
     /// A lock for each request in flight, so that an identical one waits for its reply rather than being sent too.
     turns: Mutex<HashMap<Key, Arc<tokio::sync::Mutex<()>>>>,
+    /// Set in a run that goes through batches.
+    pub(crate) missed: OnceLock<Arc<Missed>>,
     stopped: OnceLock<Error>,
     never_ready: AtomicBool,
 }
@@ -87,6 +90,7 @@ impl Session {
             floor: if options.no_cache { run.started.timestamp_micros() } else { i64::MIN },
             deposits: AtomicU64::new(0),
             turns: Mutex::default(),
+            missed: OnceLock::new(),
             stopped: OnceLock::new(),
             never_ready: AtomicBool::new(false),
         }))
@@ -149,17 +153,23 @@ impl Session {
         self.never_ready.load(Ordering::Relaxed)
     }
 
-    /// Calls a judge and stores its reply. The inner error is the cause of a failure that concerns this case alone.
-    pub(super) async fn call(&self, seat: usize, key: Key, request: &Request) -> Result<Result<Stored, String>, Halt> {
-        let (judge, notify) = (&self.judges[seat], |notice| self.emit(Event::Notice(notice)));
-        if self.stopped.get().is_some() {
-            return Err(Halt);
-        }
-        if let Err(error) = judge.prepare(&notify).await {
+    /// The judge in `seat`, once it can be called.
+    pub(crate) async fn ready(&self, seat: usize) -> Result<&Judge, Halt> {
+        let judge = &self.judges[seat];
+        if let Err(error) = judge.prepare(&|notice| self.emit(Event::Notice(notice))).await {
             self.never_ready.store(true, Ordering::Relaxed);
             return Err(self.stop(error));
         }
-        match judge.ask(request, self.budget(), &notify).await {
+        Ok(judge)
+    }
+
+    /// Calls a judge and stores its reply. The inner error is the cause of a failure that concerns this case alone.
+    pub(super) async fn call(&self, seat: usize, key: Key, request: &Request) -> Result<Result<Stored, String>, Halt> {
+        if let Some(cause) = self.stopped.get().or_else(|| self.missed.get()?.cut_short.get()) {
+            return Err(self.stop(cause.clone()));
+        }
+        let notify = |notice| self.emit(Event::Notice(notice));
+        match self.ready(seat).await?.ask(request, self.budget(), &notify).await {
             Ok(reply) => {
                 let stored = Stored { stamp: stamp(), reply };
                 self.send(Entry::Paid(key, stored.clone())).await.map(|()| Ok(stored))
@@ -182,6 +192,16 @@ impl Session {
     pub(crate) async fn deposit(&self, key: Key, reply: Reply) -> Result<(), Halt> {
         self.deposits.fetch_add(1, Ordering::Relaxed);
         self.send(Entry::Paid(key, Stored { stamp: stamp(), reply })).await
+    }
+
+    /// Makes a call before its case is judged, for the case to find.
+    pub(crate) async fn call_ahead(
+        &self,
+        Pending { seat, key, request }: &Pending,
+    ) -> Result<Result<(), String>, Halt> {
+        let outcome = self.call(*seat, *key, request).await?;
+        self.deposits.fetch_add(outcome.is_ok().into(), Ordering::Relaxed);
+        Ok(outcome.map(drop))
     }
 
     /// Every stored reply with this key, newest first.
