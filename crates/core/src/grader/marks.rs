@@ -2,7 +2,7 @@
 
 use super::{Ask, Grader, Sheet, Slot, requests::decision_levels};
 use crate::{
-    Bands, Case, Criterion, Decision, Evidence, Finish, Grade, Reply, Request, Scale, Spend, Status,
+    Bands, Case, Criterion, Decision, Evidence, Finish, Grade, Reply, Request, Rubric, Scale, Spend, Status,
     reply::{Reading, Unreadable, read_grade, read_grades},
     verdict::reaches,
 };
@@ -53,7 +53,10 @@ impl Grader {
                 if decisions.len() != ask.criteria.len() {
                     return Err(Unreadable { cause: "the judge left a question unanswered".into(), ask_again: true });
                 }
-                Ok(criteria().zip(decisions).map(|(criterion, decision)| decided(criterion, scale, decision)).collect())
+                Ok(criteria()
+                    .zip(decisions)
+                    .map(|(criterion, decision)| decided(&self.rubric, criterion, scale, decision))
+                    .collect())
             }
             Request::Chat(_) => {
                 let names = ask.criteria.iter().flat_map(|index| {
@@ -107,7 +110,7 @@ fn own_json<T: serde::de::DeserializeOwned>(reply: &Reply) -> Result<T, Unreadab
     Err(Unreadable { cause, ask_again: !matches!(reply.finish, Finish::Refused(_)) })
 }
 
-fn decided(criterion: &Criterion, scale: Scale, decision: Decision) -> Mark {
+fn decided(rubric: &Rubric, criterion: &Criterion, scale: Scale, decision: Decision) -> Mark {
     match decision {
         Decision::Refused => Mark::failed("the judge refused this question"),
         Decision::Yes(probability) if (0.0..=1.0).contains(&probability) => {
@@ -116,7 +119,17 @@ fn decided(criterion: &Criterion, scale: Scale, decision: Decision) -> Mark {
             Mark::probable(evidence, scale, criterion.bands.or(Some(DECISION_BANDS)))
         }
         Decision::Levels(chances) => {
-            median_level(&decision_levels(criterion, scale), &chances).unwrap_or_else(|| Mark::failed(NOT_CHANCES))
+            let levels = decision_levels(criterion, scale);
+            let Some(Mark(grade)) = median_level(&levels, &chances) else { return Mark::failed(NOT_CHANCES) };
+            let passing = levels.iter().zip(&chances).filter(|((score, _), _)| reaches(*score, rubric.bar(criterion)));
+            let probability = passing.map(|(_, chance)| chance).sum::<f64>() / chances.iter().sum::<f64>();
+            // Where this grade alone can fail the case, a toss-up is for a person or a stronger judge.
+            let decides = criterion.min.is_some() || rubric.criteria.len() == 1;
+            let grade = Grade { probability: Some(probability), ..grade };
+            match criterion.bands.unwrap_or(DECISION_BANDS).passes(probability) {
+                None if decides => Mark(Grade { status: Status::Review, score: None, ..grade }),
+                _ => Mark(grade),
+            }
         }
         Decision::Yes(_) => Mark::failed(NOT_CHANCES),
     }
