@@ -1,5 +1,8 @@
 //! The commands. Each module holds the options of one or a few, and a thin call into the engine.
 
+mod audit;
+mod compare;
+mod diff;
 mod judge;
 mod judges;
 mod runs;
@@ -14,6 +17,14 @@ use crate::{App, Cli, output};
 pub enum Command {
     /// Grade each case in a file
     Judge(Box<judge::Judge>),
+    /// Ask which of two or more systems answers better, in both orders
+    Compare(Box<compare::Compare>),
+    /// Rank systems from recorded votes
+    Rank(compare::Rank),
+    /// Test whether a run is worse than a baseline
+    Diff(diff::Test),
+    /// Probe a judge for bias, on a sample of your own cases
+    Audit(Box<audit::Audit>),
 
     /// Run YAML test cases against an agent
     Run(Box<suite::Run>),
@@ -50,6 +61,10 @@ impl Command {
     pub async fn run(self, app: &App) -> Result<Standing> {
         match self {
             Self::Judge(command) => command.run(app).await,
+            Self::Compare(command) => command.run(app).await,
+            Self::Rank(command) => command.run().await,
+            Self::Diff(command) => command.run(app).await,
+            Self::Audit(command) => command.run(app).await,
 
             Self::Run(command) => command.run(app).await,
             Self::Init(command) => command.run(),

@@ -1,1 +1,225 @@
-//! The regression test between two runs.
+//! The regression test between two runs: pair their cases, test what moved, and say why.
+
+mod pairing;
+mod provenance;
+mod saved;
+mod snapshot;
+mod wording;
+
+use std::cmp::Ordering;
+
+pub use assize_stats::comparison::{Change, Outcome};
+use assize_stats::{
+    Estimate,
+    comparison::{Measure, Regression},
+};
+use pairing::Pairing;
+pub use provenance::Changed;
+use provenance::Provenance;
+use serde::Serialize;
+pub use snapshot::{Answered, Snapshot};
+use snapshot::{Mark, Value};
+
+use crate::{
+    Engine, Error, Result,
+    gate::{Gate, Standing},
+};
+
+/// The largest drop that may be called `same` for want of significance, unless the user gives another.
+pub const MARGIN: f64 = 0.05;
+
+/// How many cases are shown side by side.
+const EXAMPLES: usize = 100;
+
+/// What became of a baseline in a new run.
+#[derive(Debug, Clone, Serialize)]
+pub struct Diff {
+    pub outcome: Outcome,
+    /// What decided the outcome, in a sentence or two.
+    pub because: String,
+    /// The new pass rate less the baseline's, over the cases that both decided.
+    pub delta: Option<Estimate>,
+    pub margin: f64,
+    /// The runs' ids, or their reports' paths.
+    pub base: String,
+    pub new: String,
+    pub pass_rate: Change,
+    /// Each on a scale from 0 to 1.
+    pub criteria: Vec<CriterionChange>,
+    /// The ids of the cases that went from pass to fail, and the other way.
+    pub regressed: Vec<String>,
+    pub improved: Vec<String>,
+    /// The ids of the cases that only the baseline has, and that only the new run has.
+    pub missing: Vec<String>,
+    pub added: Vec<String>,
+    /// The ids of the cases that the baseline decided and the new run left in review or error.
+    pub undecided: Vec<String>,
+    /// What differs between the records of the two runs.
+    pub changed: Vec<Changed>,
+    /// The regressed cases, then those that fell furthest on a criterion that dropped.
+    pub examples: Vec<Example>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct CriterionChange {
+    pub name: String,
+    #[serde(flatten)]
+    pub change: Change,
+}
+
+/// One case in both runs.
+#[derive(Debug, Clone, Serialize)]
+pub struct Example {
+    pub base: Answered,
+    pub new: Answered,
+}
+
+impl Engine {
+    /// Tests `new` against `base`. Each is a run's id or the path of a saved JSON report.
+    pub async fn diff(&self, base: &str, new: &str, margin: f64) -> Result<Diff> {
+        let (base, new) = futures::try_join!(self.snapshot(base), self.snapshot(new))?;
+        Diff::between(&base, &new, margin).await
+    }
+}
+
+fn check_margin(margin: f64) -> Result<()> {
+    if (0.0..1.0).contains(&margin) {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("a margin of {margin} is not a fraction below 1")).help("write 5 points as 0.05"))
+}
+
+impl Diff {
+    /// Refuses runs that were judged differently, since a change could then be the judge's.
+    pub async fn between(base: &Snapshot, new: &Snapshot, margin: f64) -> Result<Self> {
+        check_margin(margin)?;
+        let (mut changed, mut notes) = (Vec::new(), Vec::new());
+        if let Some((before, after)) = base.provenance.as_ref().zip(new.provenance.as_ref()) {
+            before.admit(after, base)?;
+            changed = before.changes(after);
+            notes.extend(before.doubts(after));
+        } else {
+            notes.push("A report has no `spec`, so it is not known whether both were judged alike.".to_owned());
+        }
+        let pairing = Pairing::new(base, new)?;
+        provenance::admit_graders(&pairing, base)?;
+        notes.extend(pairing.note.clone());
+
+        let columns = Columns::new(base, new);
+        let (mut pass_rate, mut criteria) = (Measure::default(), vec![Measure::default(); base.criteria.len()]);
+        let [mut regressed, mut improved, mut missing, mut undecided] = [const { Vec::new() }; 4];
+        for (before, after) in pairing.all() {
+            let share = after.and_then(|after| after.share);
+            before.share.into_iter().for_each(|base| pass_rate.add(base, share, before.cluster));
+            for (criterion, base, new) in columns.values(before, after) {
+                criteria[criterion].add(base, new, before.cluster);
+            }
+            match (after, moved(before, after)) {
+                (None, _) => missing.push(before.id.clone()),
+                (Some(after), Ordering::Less) => regressed.push(after.id.clone()),
+                (Some(after), Ordering::Greater) => improved.push(after.id.clone()),
+                (Some(after), _) if before.share.is_some() && share.is_none() => undecided.push(after.id.clone()),
+                _ => {}
+            }
+        }
+        let (names, criteria): (Vec<_>, Vec<_>) =
+            base.criteria.iter().zip(criteria).filter(|(_, measure)| !measure.is_empty()).unzip();
+        let test = Regression::test(&pass_rate, &criteria, margin);
+        let named =
+            names.into_iter().cloned().zip(test.criteria).map(|(name, change)| CriterionChange { name, change });
+        let criteria: Vec<_> = named.collect();
+
+        let dropped = criteria.iter().filter(|criterion| criterion.change.outcome <= Outcome::Unclear);
+        let dropped: Vec<_> = dropped.filter_map(|criterion| base.criteria.get_index_of(&criterion.name)).collect();
+        let (before, after): (Vec<_>, Vec<_>) = furthest_fallen(&pairing, &columns, &dropped).into_iter().unzip();
+        let shown = base.answered(&before).await?.into_iter().zip(new.answered(&after).await?);
+        let mut diff = Self {
+            outcome: test.outcome,
+            because: String::new(),
+            delta: test.pass_rate.delta,
+            margin,
+            base: base.name.clone(),
+            new: new.name.clone(),
+            pass_rate: test.pass_rate,
+            criteria,
+            regressed,
+            improved,
+            missing,
+            added: pairing.added().map(|mark| mark.id.clone()).collect(),
+            undecided,
+            changed,
+            examples: shown.map(|(base, new)| Example { base, new }).collect(),
+            notes,
+        };
+        diff.because = wording::because(&diff, new.provenance.as_ref().map_or(1, |run| run.spec.options.repeats));
+        Ok(diff)
+    }
+
+    /// The diff as a gate on the new run.
+    pub fn gate(&self) -> Gate {
+        let standing = match self.outcome {
+            Outcome::Worse => Standing::Lost,
+            Outcome::Unclear => Standing::Unclear,
+            Outcome::Same | Outcome::Better => Standing::Holds,
+        };
+        Gate { name: "baseline".into(), standing, because: self.because.clone() }
+    }
+}
+
+/// Which way a case's verdict went. Over repeats, its verdict is that of most of them.
+fn moved(before: &Mark, after: Option<&Mark>) -> Ordering {
+    let side = |mark: &Mark| Some(mark.share?.total_cmp(&0.5));
+    after.and_then(side).zip(side(before)).map_or(Ordering::Equal, |(after, before)| after.cmp(&before))
+}
+
+/// The positions in each run of the cases most worth reading.
+fn furthest_fallen(pairing: &Pairing<'_>, columns: &Columns, dropped: &[usize]) -> Vec<(u64, u64)> {
+    let fall = |(before, after): (&Mark, Option<&Mark>)| {
+        let falls = columns.values(before, after).filter(|(criterion, ..)| dropped.contains(criterion));
+        let fall = falls.filter_map(|(_, base, new)| Some(base - new?)).fold(0.0, f64::max);
+        let fall = if moved(before, after) == Ordering::Less { 2.0 + fall } else { fall };
+        (fall > 0.0).then_some((fall, (before.position, after?.position)))
+    };
+    let mut fallen: Vec<_> = pairing.all().filter_map(fall).collect();
+    fallen.sort_by(|a, b| b.0.total_cmp(&a.0));
+    fallen.into_iter().take(EXAMPLES).map(|(_, positions)| positions).collect()
+}
+
+/// How the criteria of the baseline are found in the new run.
+struct Columns {
+    in_new: Vec<Option<usize>>,
+    /// The bottom and the span of the scale, where both runs record it. Otherwise grades count as pass or fail.
+    scale: Option<(f64, f64)>,
+}
+
+impl Columns {
+    fn new(base: &Snapshot, new: &Snapshot) -> Self {
+        let scale = |side: &Snapshot| Some(side.provenance.as_ref()?.spec.rubric.as_ref()?.scale);
+        let scale = scale(base).and(scale(new)).map(|scale| (scale.bottom(), scale.top() - scale.bottom()));
+        Self { in_new: base.criteria.iter().map(|name| new.criteria.get_index_of(name)).collect(), scale }
+    }
+
+    fn level(&self, value: &Value) -> Option<f64> {
+        let scaled = self.scale.zip(value.score).map(|((bottom, span), score)| (score - bottom) / span);
+        scaled.map(|level| level.clamp(0.0, 1.0)).or(value.share)
+    }
+
+    /// Each criterion that the baseline graded, with both levels; the new one is `None` where it was lost.
+    /// A grade that the new run rightly did not ask for, as after a failed check, is not lost but left out.
+    fn values<'a>(
+        &'a self,
+        before: &'a Mark,
+        after: Option<&'a Mark>,
+    ) -> impl Iterator<Item = (usize, f64, Option<f64>)> + 'a {
+        before.values.iter().filter_map(move |value| {
+            let column = self.in_new[value.criterion];
+            let new = match after.and_then(|after| after.values.iter().find(|new| Some(new.criterion) == column)) {
+                Some(new) => self.level(new),
+                None if after.is_some_and(|after| after.share.is_some()) => return None,
+                None => None,
+            };
+            Some((value.criterion, self.level(value)?, new))
+        })
+    }
+}

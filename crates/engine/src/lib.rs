@@ -7,6 +7,7 @@ mod batch;
 mod bench;
 mod options;
 mod run;
+mod spool;
 mod stored;
 
 pub mod agent;

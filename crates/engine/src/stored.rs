@@ -2,6 +2,8 @@
 
 use crate::{
     Engine, Error, Kind, Result, Run, Watch,
+    audit::Auditing,
+    compare::Comparing,
     pipeline::{Exchange, exchanges},
     scoring::Scoring,
 };
@@ -16,6 +18,14 @@ macro_rules! with_task {
             }
             Kind::Suite => {
                 let $task = crate::suite::Suite::of(&$run)?;
+                $body
+            }
+            Kind::Compare => {
+                let $task = Comparing::of(&$run)?;
+                $body
+            }
+            Kind::Audit => {
+                let $task = Auditing::of(&$run)?;
                 $body
             }
             other => Err(Error::invalid(format!("a run of `{}` cannot be reopened", other.name()))

@@ -8,7 +8,11 @@ use futures::TryStreamExt;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Result, Run, Store, Totals, scoring::accuracy_unchecked};
+use crate::{
+    Result, Run, Store, Totals,
+    panel::{Panel, PanelTally},
+    scoring::accuracy_unchecked,
+};
 
 /// How many of the worst cases, and of the causes of errors, a summary keeps.
 const EXAMPLES: usize = 5;
@@ -45,6 +49,7 @@ pub struct Summary {
     pub worst: Vec<Example>,
     /// The first causes of errors, each with its count.
     pub causes: IndexMap<String, u64>,
+    pub panel: Option<Panel>,
     pub notes: Vec<String>,
 }
 
@@ -93,11 +98,13 @@ impl Summary {
     /// Reads every outcome that the store holds for `run`.
     pub async fn compute(store: &Store, run: &Run) -> Result<Self> {
         let mut tally = Tally::new(run.spec.rubric.as_ref());
+        let mut panel = PanelTally::of(&run.spec);
         let mut outcomes = store.outcomes::<Outcome>(run);
         while let Some((_, outcome)) = outcomes.try_next().await? {
             tally.add(&outcome);
+            panel.iter_mut().for_each(|panel| panel.add_outcome(&outcome, cluster(outcome.group.as_deref())));
         }
-        Ok(tally.finish(run))
+        Ok(Self { panel: panel.map(PanelTally::finish), ..tally.finish(run) })
     }
 
     /// The cases that neither passed nor failed.

@@ -27,6 +27,14 @@ pub fn percent(rate: f64) -> String {
     format!("{}%", if partial { tenths.clamp(1.0, 999.0) } else { tenths } / 10.0 + 0.0)
 }
 
+/// A difference between two fractions, in percentage points and with its sign.
+pub fn points(difference: f64) -> String {
+    match (difference * 1000.0).round() / 10.0 {
+        0.0 => "0".to_owned(),
+        points => format!("{points:+}"),
+    }
+}
+
 /// An estimate with its interval, each number as `show` writes it.
 pub fn interval(estimate: Estimate, show: impl Fn(f64) -> String) -> String {
     format!("{} ({} to {})", show(estimate.value), show(estimate.low), show(estimate.high))

@@ -8,6 +8,7 @@ mod json;
 mod junit;
 mod listing;
 mod markdown;
+mod panel;
 mod report;
 mod spool;
 mod view;

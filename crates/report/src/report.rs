@@ -48,6 +48,8 @@ impl Report {
         match run.kind {
             Kind::Suite => crate::suite::report(engine, run, gates).await,
             Kind::Judge => verdicts::report(engine, run, gates).await,
+            Kind::Compare => crate::compare::report(engine, run, None).await,
+            Kind::Audit => crate::audit::report(engine, run).await,
             other => Err(Error::invalid(format!("a run of `{}` has no report", other.name()))),
         }
     }

@@ -95,6 +95,13 @@ pub fn caveats(run: &Run) -> Vec<Block> {
     ending.map(|ending| Block::Note(Tone::Error, ending)).into_iter().chain(leftovers).collect()
 }
 
+/// Why cases could not be judged, each cause with its count.
+pub fn causes<'a>(causes: impl IntoIterator<Item = (&'a String, &'a u64)>) -> Vec<Block> {
+    let row = |(cause, cases): (&String, &u64)| vec![counted(*cases, "case").into(), excerpt(cause, 400).into()];
+    let rows: Vec<_> = causes.into_iter().map(row).collect();
+    if rows.is_empty() { Vec::new() } else { vec![Block::heading("Not judged"), Block::table(&["", ""], rows)] }
+}
+
 /// The run's id, columns and cost, to end a summary with.
 pub fn footer(run: &Run) -> Block {
     let (calls, cached, spend) = (counted(run.totals.calls, "call"), count(run.totals.cached), &run.totals.spend);

@@ -44,10 +44,9 @@ pub fn summed_up(run: &Run, summary: &Summary) -> Report {
     if !summary.worst.is_empty() {
         blocks.extend([Block::heading("Worst cases"), Block::table(&["", "", ""], summary.worst.iter().map(example))]);
     }
-    if !summary.causes.is_empty() {
-        let cause = |(cause, cases): (&String, &u64)| vec![counted(*cases, "case").into(), excerpt(cause, 400).into()];
-        blocks.extend([Block::heading("Not judged"), Block::table(&["", ""], summary.causes.iter().map(cause))]);
-    }
+    let leaning = ["Passes", "Leniency, in points"];
+    blocks.extend(summary.panel.iter().flat_map(|panel| crate::panel::blocks(panel, leaning)));
+    blocks.extend(runs::causes(&summary.causes));
     blocks.push(runs::footer(run));
     report.more.extend(criteria(rest));
     report.more.extend(charts(summary, rubric));

@@ -29,3 +29,9 @@ fn normal_above(chance: f64) -> f64 {
 fn logistic(x: f64) -> f64 {
     1.0 / (1.0 + (-x).exp())
 }
+
+/// The plain mean, if there are any values.
+pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (total, count) = values.into_iter().fold((0.0, 0.0), |(total, count), value| (total + value, count + 1.0));
+    (count > 0.0).then(|| total / count)
+}

@@ -10,6 +10,7 @@ use assize_engine::{
 };
 use assize_report::verdicts;
 
+use super::diff::BaselineArgs;
 use crate::{
     App,
     args::{GateArgs, InputArgs, JudgeArgs, StopArgs},
@@ -32,6 +33,8 @@ pub struct Judge {
     #[command(flatten)]
     stop: StopArgs,
     #[command(flatten)]
+    baseline: BaselineArgs,
+    #[command(flatten)]
     output: OutputArgs,
 }
 
@@ -43,7 +46,9 @@ impl Judge {
         let bench = self.judging.bench(engine, self.stop.gate(&gates)?)?;
         let plan =
             engine.plan_judge(Source::from_arg(&self.file), self.input.options(Shape::Single), rubric, bench).await?;
+        let (plan, baseline) = self.baseline.load(engine, &self.output, plan).await?;
         let Some(run) = self.judging.execute(plan, &self.output).await? else { return Ok(Standing::Holds) };
-        self.output.deliver(&verdicts::report(engine, &run, &gates).await?).await
+        let report = verdicts::report(engine, &run, &gates).await?;
+        self.output.deliver(&baseline.test(engine, &run, report).await?).await
     }
 }

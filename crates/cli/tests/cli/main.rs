@@ -4,6 +4,9 @@
 
 mod harness;
 
+mod audit;
+mod compare;
+mod diff;
 mod judge;
 mod providers;
 mod reports;

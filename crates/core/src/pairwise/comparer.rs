@@ -86,6 +86,23 @@ impl Comparer {
         Ok(Self { setting, template, attaches, chat: Chat { system, user: String::new(), schema } })
     }
 
+    /// Whether the user wrote the prompt, which may then not fit every case.
+    pub fn has_prompt(&self) -> bool {
+        self.template.is_some()
+    }
+
+    /// Refuses a question that would be asked blind without the `withheld` fields and columns.
+    pub fn check_withheld(&self, withheld: &[String]) -> Result<()> {
+        let named = self.template.iter().flat_map(Template::variables).map(String::as_str);
+        let mut needed = named.chain(SIDES).chain(["output"]).chain(self.attaches.then_some("input"));
+        let field = |name| self.setting.field(name);
+        match needed.find(|name| withheld.iter().any(|column| same_name(field(column), field(name)))) {
+            Some(name) => Err(Error::invalid(format!("the comparison needs `{name}`, which is withheld"))
+                .help("take it out of `withhold`")),
+            None => Ok(()),
+        }
+    }
+
     /// The request for one order. It never names the systems.
     pub fn request(&self, case: &Case, order: Order) -> Result<Request> {
         let [a, b] = outputs(case);

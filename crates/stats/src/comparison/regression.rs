@@ -93,6 +93,11 @@ impl Measure {
         }
     }
 
+    /// Whether the baseline decided no case.
+    pub fn is_empty(&self) -> bool {
+        self.paired.count() + self.lost == 0
+    }
+
     fn change(&self, alpha: f64, margin: f64) -> Change {
         let (count, (before, after)) = (self.paired.count(), self.paired.totals());
         let mean = |total: f64| (count > 0).then(|| total / count as f64);

@@ -1,0 +1,90 @@
+//! `assize compare` and `assize rank`.
+
+use std::path::PathBuf;
+
+use assize_engine::{
+    Error, Result,
+    config::read_text,
+    core::pairwise::Question,
+    gate::Standing,
+    input::{Shape, Source},
+    rank::rank,
+};
+use assize_report::compare;
+
+use crate::{
+    App,
+    args::{InputArgs, JudgeArgs, fraction},
+    output::OutputArgs,
+};
+
+#[derive(Debug, clap::Args)]
+pub struct QuestionArgs {
+    /// What makes one output better than another, in your own words [default: it does what was asked, and is true]
+    #[arg(long, value_name = "TEXT")]
+    criterion: Option<String>,
+    /// A file with your own prompt for comparing, which may use {{ input }}, {{ output_a }} and {{ output_b }}
+    #[arg(long, value_name = "FILE", conflicts_with = "criterion")]
+    prompt: Option<PathBuf>,
+}
+
+impl QuestionArgs {
+    pub fn question(&self) -> Result<Question> {
+        match &self.prompt {
+            Some(file) => read_text(file).map(Question::Prompt),
+            None => Ok(self.criterion.clone().map(Question::Criterion).unwrap_or_default()),
+        }
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Compare {
+    /// One file with output_a and output_b, or one file for each system, joined on id or input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    question: QuestionArgs,
+    /// Exit 1 if B's win rate is below this fraction, such as 0.5. Of two files, B is the second
+    #[arg(long, value_name = "X", value_parser = fraction)]
+    min_win_rate: Option<f64>,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    judging: JudgeArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Compare {
+    pub async fn run(self, app: &App) -> Result<Standing> {
+        if self.min_win_rate.is_some() && self.files.len() > 2 {
+            return Err(Error::invalid("--min-win-rate gates B against A, and these are more than two systems")
+                .help("name two files: the present system, then the candidate"));
+        }
+        self.output.check(&self.files)?;
+        let (question, engine) = (self.question.question()?, app.engine().await?);
+        let (sources, bench) = (self.files.iter().map(Source::from_arg).collect(), self.judging.bench(engine, None)?);
+        let plan = engine.plan_compare(sources, self.input.options(Shape::Pair), question, bench).await?;
+        let Some(run) = self.judging.execute(plan, &self.output).await? else { return Ok(Standing::Holds) };
+        self.output.deliver(&compare::report(engine, &run, self.min_win_rate).await?).await
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Rank {
+    /// A table of votes, with system_a, system_b and winner (a, b or tie); - reads standard input
+    file: PathBuf,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Rank {
+    pub async fn run(self) -> Result<Standing> {
+        self.output.check(&[&self.file])?;
+        let source = Source::from_arg(&self.file);
+        let (name, leaderboard) = (source.name(), rank(source, &self.input.options(Shape::Pair))?);
+        self.output.deliver(&compare::ranking(&name, &leaderboard)).await
+    }
+}
