@@ -97,14 +97,12 @@ impl Summary {
 
     /// Reads every outcome that the store holds for `run`.
     pub async fn compute(store: &Store, run: &Run) -> Result<Self> {
-        let mut tally = Tally::new(run.spec.rubric.as_ref());
-        let mut panel = PanelTally::of(&run.spec);
+        let mut tally = Tally::of(run);
         let mut outcomes = store.outcomes::<Outcome>(run);
         while let Some((_, outcome)) = outcomes.try_next().await? {
             tally.add(&outcome);
-            panel.iter_mut().for_each(|panel| panel.add_outcome(&outcome, cluster(outcome.group.as_deref())));
         }
-        Ok(Self { panel: panel.map(PanelTally::finish), ..tally.finish(run) })
+        Ok(tally.finish(run))
     }
 
     /// The cases that neither passed nor failed.
@@ -122,6 +120,7 @@ pub struct Tally<'a> {
     /// Each criterion's counts, pass rate and scores.
     criteria: IndexMap<String, (CriterionSummary, Clustered, Clustered)>,
     unchecked: u64,
+    panel: Option<PanelTally>,
 }
 
 /// The cluster that a case's `group` stands for.
@@ -134,13 +133,18 @@ pub fn cluster(group: Option<&str>) -> Option<u64> {
 impl<'a> Tally<'a> {
     pub fn new(rubric: Option<&'a Rubric>) -> Self {
         let (summary, pass_rate, score) = Default::default();
-        let mut tally = Self { rubric, summary, pass_rate, score, criteria: IndexMap::new(), unchecked: 0 };
+        let mut tally = Self { rubric, summary, pass_rate, score, criteria: IndexMap::new(), unchecked: 0, panel: None };
         for criterion in rubric.iter().flat_map(|rubric| &rubric.criteria) {
             let counts =
                 CriterionSummary { histogram: tally.range().map(bars).unwrap_or_default(), ..Default::default() };
             tally.criteria.insert(criterion.name.clone(), (counts, Clustered::default(), Clustered::default()));
         }
         tally
+    }
+
+    /// For the outcomes of `run` as they are stored.
+    pub fn of(run: &'a Run) -> Self {
+        Self { panel: PanelTally::of(&run.spec), ..Self::new(run.spec.rubric.as_ref()) }
     }
 
     fn range(&self) -> Option<Scale> {
@@ -168,6 +172,7 @@ impl<'a> Tally<'a> {
         if let Some(score) = outcome.score {
             self.score.add(score, cluster);
         }
+        self.panel.iter_mut().for_each(|panel| panel.add_outcome(outcome, cluster));
         outcome.grades.iter().for_each(|grade| self.add_grade(grade, cluster));
         match outcome.verdict {
             Verdict::Pass => {}
@@ -229,6 +234,7 @@ impl<'a> Tally<'a> {
             summary.cases.saturating_sub(summary.passed + summary.failed + summary.review + summary.errors);
         summary.pass_rate = self.pass_rate.rate();
         summary.score = mean(&self.score);
+        summary.panel = self.panel.map(PanelTally::finish);
         summary.totals = run.totals.clone();
         for (name, (counts, pass_rate, scores)) in self.criteria {
             summary.criteria.push(CriterionSummary {

@@ -50,6 +50,10 @@ pub struct BaselineArgs {
 pub struct Baseline(Option<Snapshot>, f64);
 
 impl BaselineArgs {
+    pub fn is_named(&self) -> bool {
+        self.baseline.is_some()
+    }
+
     /// Reads the baseline before `plan` starts, so that `latest` is the run before it, and nothing is spent on a
     /// run that could not be tested.
     pub async fn load<T: Task>(

@@ -9,6 +9,7 @@ use assize_engine::{
 };
 use assize_report::{Format, figures::counted, terminal::inert};
 
+use super::diff::BaselineArgs;
 use crate::{
     App,
     args::{GateArgs, JudgeArgs, StopArgs},
@@ -69,6 +70,8 @@ pub struct Run {
     #[command(flatten)]
     stop: StopArgs,
     #[command(flatten)]
+    baseline: BaselineArgs,
+    #[command(flatten)]
     output: OutputArgs,
 }
 
@@ -77,7 +80,8 @@ impl Run {
         self.output.files_as = self.file_format;
         self.output.format = self.output.format.or(self.file_format.filter(|_| self.output.output_file.is_empty()));
         let (config, request) = self.select.load(app)?;
-        let gates = config.thresholds.gates(self.gates.gates())?;
+        let (thresholds, asked) = (&config.thresholds, self.gates.gates());
+        let gates = if self.baseline.is_named() { thresholds.stated(asked) } else { thresholds.gates(asked) }?;
         let mut inputs: Vec<&Path> = request.tests.iter().flat_map(|test| &test.sources).map(AsRef::as_ref).collect();
         inputs.extend(config.file.as_deref());
         self.output.check(&inputs)?;
@@ -85,13 +89,14 @@ impl Run {
         let engine = app.engine_with(|| Ok(config)).await?;
         let request = SuiteRequest { rejudge: self.rejudge, workers: self.workers, themes: self.themes, ..request };
         let plan = engine.plan_suite(request, self.judging.bench(engine, self.stop.gate(&gates)?)?).await?;
+        let (plan, baseline) = self.baseline.load(engine, &self.output, plan).await?;
         let plan = if self.judging.dry_run { plan } else { plan.started().await? };
         let suite = plan.task().clone();
         let ended = self.judging.execute(plan, &self.output).await;
         suite.close().await;
         let Some(run) = ended? else { return Ok(Standing::Holds) };
 
-        let mut report = assize_report::suite::report(engine, &run, &gates).await?;
+        let mut report = baseline.test(engine, &run, assize_report::suite::report(engine, &run, &gates).await?).await?;
         if self.verbose {
             report.summary.extend(assize_report::suite::every_case(engine, &run).await?);
         }

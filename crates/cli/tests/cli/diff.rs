@@ -146,3 +146,22 @@ fn stopping_early_judges_a_small_part_of_a_file_that_is_sorted_by_difficulty() {
     assert!(mock.count() < 500, "{} calls", mock.count());
     project.run("judge cases.jsonl --rubric correctness --min-pass-rate 0.8 --stop-early --baseline latest").exits(2);
 }
+
+#[test]
+fn a_baseline_gates_a_suite_in_place_of_every_case_having_to_pass() {
+    let project = Project::new();
+    let suite = |failing: usize, word: &str| {
+        for n in 0..12 {
+            let output = if n < failing { "no" } else { "yes" };
+            let case = format!("name: c{n}\ninput: q\noutput: '{output}'\nexpected: {{output_contains: ['{word}']}}");
+            project.write(&format!("tests/evals/c{n}.yaml"), case);
+        }
+    };
+    suite(2, "yes");
+    project.run("run --output-file base.json").exits(1);
+    project.run("run --baseline base.json").exits(0).says("Same");
+    suite(9, "yes");
+    project.run("run --baseline base.json").exits(1).says("7 regressed");
+    suite(2, "ye");
+    project.run("run --baseline base.json").exits(2).says("assize run --rejudge base.json");
+}

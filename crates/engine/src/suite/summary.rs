@@ -48,7 +48,7 @@ impl SuiteSummary {
     }
 
     pub(super) async fn compute(store: &Store, run: &Run) -> Result<Self> {
-        let (mut tally, mut failures) = (Tally::new(None), FailureTally::default());
+        let (mut tally, mut failures) = (Tally::of(run), FailureTally::default());
         let mut contest = Contest::new(run.spec.task::<Stored>()?.agents);
         let mut outcomes = store.outcomes::<Played>(run);
         while let Some((position, played)) = outcomes.try_next().await? {
@@ -91,8 +91,14 @@ impl SuiteSummary {
 impl Thresholds {
     /// The gates of a suite's run: those `asked` for, then the config's. With no gate on quality, every case must pass.
     pub fn gates(&self, asked: Gates) -> Result<Gates> {
+        let gates = self.stated(asked)?;
+        Ok(Gates { max_failures: gates.max_failures.or(gates.min_pass_rate.is_none().then_some(0)), ..gates })
+    }
+
+    /// Only the gates `asked` for and the config's, for a run that a baseline gates on quality.
+    pub fn stated(&self, asked: Gates) -> Result<Gates> {
         let min_pass_rate = asked.min_pass_rate.or(self.pass_rate());
-        let max_failures = asked.max_failures.or(self.max_failures).or(min_pass_rate.is_none().then_some(0));
+        let max_failures = asked.max_failures.or(self.max_failures);
         let gates = Gates { min_pass_rate, max_failures, ..asked };
         gates.check().map(|()| gates).map_err(|error| error.at("`thresholds.min_pass_rate`"))
     }
