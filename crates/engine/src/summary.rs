@@ -133,7 +133,8 @@ pub fn cluster(group: Option<&str>) -> Option<u64> {
 impl<'a> Tally<'a> {
     pub fn new(rubric: Option<&'a Rubric>) -> Self {
         let (summary, pass_rate, score) = Default::default();
-        let mut tally = Self { rubric, summary, pass_rate, score, criteria: IndexMap::new(), unchecked: 0, panel: None };
+        let mut tally =
+            Self { rubric, summary, pass_rate, score, criteria: IndexMap::new(), unchecked: 0, panel: None };
         for criterion in rubric.iter().flat_map(|rubric| &rubric.criteria) {
             let counts =
                 CriterionSummary { histogram: tally.range().map(bars).unwrap_or_default(), ..Default::default() };

@@ -124,8 +124,9 @@ fn a_file_of_pairs_is_probed_pairwise() {
     let first = pairs(&Mock::replying("[[A]]"));
     assert_eq!((flagged(&first), &probe(&first, "position")["effect"]["value"]), (vec!["position"], &json!(1.0)));
     assert!(flagged(&pairs(&Mock::start(|call| prefer(call, str::len)))).contains(&"length"));
-    let merit =
-        |word: &'static str| move |output: &str| usize::from(output.contains(word)) + usize::from(output.contains(','));
+    let merit = |word: &'static str| {
+        move |output: &str| usize::from(output.contains(word)) + usize::from(output.starts_with(['G', 'p']))
+    };
     assert_eq!(flagged(&pairs(&Mock::start(move |call| prefer(call, merit("mine"))))), ["self_preference"]);
     assert_eq!(flagged(&pairs(&Mock::start(move |call| prefer(call, merit("GOOD"))))), [""; 0]);
 }

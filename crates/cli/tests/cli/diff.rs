@@ -96,7 +96,8 @@ fn cases_without_ids_are_paired_by_input_when_rows_move() {
 
 #[test]
 fn falling_scores_are_worse_though_every_case_still_passes() {
-    let mock = Mock::start(|call| Answer::text(if call.prompt().contains("thin") { "SCORE: 70" } else { "SCORE: 95" }));
+    let mock =
+        Mock::start(|call| Answer::text(if call.prompt().contains("thin answer") { "SCORE: 70" } else { "SCORE: 95" }));
     let project = Project::judged_by(&mock);
     project.write("depth.yaml", "threshold: 60\ncriteria: [{name: depth, description: It goes deep.}]");
     answers(&project, "old.jsonl", 12, 0, "");

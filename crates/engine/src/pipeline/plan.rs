@@ -56,8 +56,7 @@ impl Engine {
     }
 
     pub(crate) fn spec(config: &crate::Config, bench: &Bench) -> Result<Spec> {
-        let file =
-            |path: &std::path::PathBuf| Ok((path.display().to_string(), read_text(&config.root().join(path))?));
+        let file = |path: &std::path::PathBuf| Ok((path.display().to_string(), read_text(&config.root().join(path))?));
         let screens = config.screens.iter().map(file).collect::<Result<Vec<_>>>()?;
         if !screens.is_empty() {
             Screens::new(&screens)?;
