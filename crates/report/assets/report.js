@@ -13,10 +13,10 @@ addEventListener("DOMContentLoaded", () => {
 
   const [filter, status, more, expand] = ["filter", "selection", "more", "expand"].map((id) => document.getElementById(id));
   if (!filter || !status || !more || !expand) return;
-  const cases = [...document.querySelectorAll("details")];
+  const cases = [...document.querySelectorAll(".case")];
   let selected = cases;
   let condition = "";
-  /** @type {HTMLDetailsElement[]} */
+  /** @type {Element[]} */
   let shown = [];
   let limit = PAGE;
 
@@ -25,18 +25,32 @@ addEventListener("DOMContentLoaded", () => {
   /** @type {(number: number) => string} */
   const count = (number) => number.toLocaleString("en");
 
-  /** @type {(item: HTMLDetailsElement) => void} */
-  const open = (item) => {
-    const held = item.querySelector("noscript");
+  /**
+   * A case's `details`. Most cases are held as text in a `noscript` until first needed.
+   * @type {(item: Element) => HTMLDetailsElement}
+   */
+  const details = (item) => {
     // This is the report's own markup, in which every text is already escaped.
-    if (held) held.outerHTML = held.textContent ?? "";
-    item.open = true;
+    if (item.firstElementChild?.localName === "noscript") item.innerHTML = item.textContent ?? "";
+    return /** @type {HTMLDetailsElement} */ (item.firstElementChild);
   };
 
-  /** @type {(items: HTMLDetailsElement[], remark?: string) => void} */
+  /** @type {(item: Element) => void} */
+  const open = (item) => void (details(item).open = true);
+
+  /** @type {(item: Element) => string} */
+  const summary = (item) =>
+    item.querySelector("summary")?.textContent ??
+    (item.textContent ?? "")
+      .split("</summary>", 1)[0]
+      .replace(/<[^>]*>/g, "")
+      .replace(/&#(\d+);/g, (_, code) => String.fromCharCode(code));
+
+  /** @type {(items: Element[], remark?: string) => void} */
   const show = (items, remark = "") => {
     shown.forEach((item) => item.classList.remove("shown"));
     shown = items;
+    shown.forEach(details);
     shown.forEach((item) => item.classList.add("shown"));
     more.hidden = shown.length >= selected.length;
     status.textContent = `Showing ${count(shown.length)} of ${count(selected.length)}${condition}.${remark}`;
@@ -48,9 +62,9 @@ addEventListener("DOMContentLoaded", () => {
     const words = input("#words")?.value.trim().toLowerCase();
     selected = cases.filter(
       (item) =>
-        (!verdict || item.dataset.verdict === verdict) &&
-        (!warned || "warned" in item.dataset) &&
-        (!words || item.firstElementChild?.textContent?.toLowerCase().includes(words)),
+        (!verdict || item.getAttribute("data-verdict") === verdict) &&
+        (!warned || item.hasAttribute("data-warned")) &&
+        (!words || summary(item).toLowerCase().includes(words)),
     );
     const parts = [verdict && `the verdict ${verdict}`, warned && "a warning", words && `the words “${words}”`].filter(Boolean);
     condition = parts.length ? ` with ${parts.join(" and ")}, out of ${count(cases.length)} in all` : "";
@@ -61,7 +75,7 @@ addEventListener("DOMContentLoaded", () => {
   /** @type {(hash: string) => void} */
   const reveal = (hash) => {
     const item = document.getElementById(hash.slice(1));
-    if (!(item instanceof HTMLDetailsElement)) return;
+    if (!item?.matches(".case")) return;
     if (!shown.includes(item)) show([...shown, item]);
     open(item);
     item.scrollIntoView();
@@ -70,15 +84,14 @@ addEventListener("DOMContentLoaded", () => {
   filter.addEventListener("input", select);
   more.addEventListener("click", () => show(selected.slice(0, (limit += PAGE))));
   expand.addEventListener("click", () => shown.forEach(open));
-  addEventListener("toggle", ({ target }) => target instanceof HTMLDetailsElement && target.open && open(target), true);
   addEventListener("click", ({ target }) => target instanceof HTMLAnchorElement && reveal(target.hash));
   addEventListener("beforeprint", () => {
     const inFull = selected.length <= PRINTED_IN_FULL;
-    const opened = inFull ? selected.filter((item) => !item.open) : [];
+    const opened = inFull ? selected.filter((item) => !details(item).open) : [];
     opened.forEach(open);
     show(selected, inFull ? "" : ` The HTML file holds each one's texts and grades; select ${PRINTED_IN_FULL} or fewer to print those too.`);
     const restore = () => {
-      opened.forEach((item) => (item.open = false));
+      opened.forEach((item) => (details(item).open = false));
       show(selected.slice(0, limit));
     };
     addEventListener("afterprint", restore, { once: true });

@@ -22,8 +22,8 @@ use crate::{
 /// The colours, light and dark, and the styles of [`Blocks`].
 pub const STYLESHEET: &str = include_str!("../assets/blocks.css");
 
-/// The details of later cases stand in `noscript`, which a browser keeps as plain text until the script needs them.
-const PARSED_AT_ONCE: u64 = 200;
+/// Later cases stand in `noscript`, which a browser keeps as plain text until the script needs them.
+const PARSED_AT_ONCE: u64 = 100;
 
 /// How many cases have one verdict.
 struct Tally {

@@ -197,7 +197,8 @@ pub struct Chart {
 impl Chart {
     fn to_table(&self) -> Table {
         let row = |(label, estimate, _): &(String, Estimate, String)| {
-            let numbers = [estimate.value, estimate.low, estimate.high].map(|number| Cell::score(Some(number)));
+            let numbers = [estimate.value, estimate.low, estimate.high]
+                .map(|number| Cell::score(Some((number * 1e4).round() / 1e4)));
             [Cell::from(label.as_str())].into_iter().chain(numbers).collect()
         };
         let columns = [self.title.as_str(), "Value", "95% low", "95% high"].map(str::to_owned);
