@@ -72,6 +72,9 @@ pub struct JudgeArgs {
     /// Use the provider's half-price batch API, which may take up to a day
     #[arg(long)]
     pub batch: bool,
+    /// Hand the cases to the workers of a PostgreSQL store, and wait for them
+    #[arg(long)]
+    pub distribute: bool,
     /// Replace e-mail addresses and phone, card, IBAN and national id numbers before anything is sent
     #[arg(long)]
     pub redact: bool,
@@ -97,6 +100,7 @@ impl JudgeArgs {
             budget: self.budget,
             single_call: self.single_call,
             batch: self.batch,
+            distribute: self.distribute,
             redact: (self.redact || !self.redact_pattern.is_empty()).then(|| self.redact_pattern.clone()),
             withhold: self.withhold.clone(),
             stop_early: None,

@@ -7,6 +7,7 @@ mod judge;
 mod judges;
 mod runs;
 mod suite;
+mod team;
 
 use assize_engine::{Result, gate::Standing};
 use clap::CommandFactory;
@@ -45,6 +46,12 @@ pub enum Command {
     Resume(runs::Resume),
     /// Delete a run, and the replies that only it used
     Delete(runs::Delete),
+    /// Write the runs, labels and saved rubrics to one file, as a backup or for another store
+    Export(team::Export),
+    /// Add what an export holds to this store
+    Import(team::Import),
+    /// Judge the runs that are queued in a PostgreSQL store
+    Worker(team::Worker),
 
     /// List the judges that are set up here, and try them
     Judges(judges::Judges),
@@ -76,6 +83,9 @@ impl Command {
             Self::Report(command) => command.run(app).await,
             Self::Resume(command) => command.run(app).await,
             Self::Delete(command) => command.run(app).await,
+            Self::Export(command) => command.run(app).await,
+            Self::Import(command) => command.run(app).await,
+            Self::Worker(command) => command.run(app).await,
 
             Self::Judges(command) => command.run(app).await,
             Self::Completions { shell } => {

@@ -119,3 +119,8 @@ impl Bench {
         self.judges.iter().map(seat).collect()
     }
 }
+
+/// The most calls that any one of `judges` may have in flight.
+pub(crate) fn window(judges: &[Judge]) -> usize {
+    judges.iter().map(Judge::window).max().unwrap_or(1)
+}

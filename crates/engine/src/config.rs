@@ -34,6 +34,8 @@ pub struct Config {
     pub screens: Vec<PathBuf>,
     /// A folder, or a `postgres://` URL.
     pub store: Option<String>,
+    /// Servers and workers delete each run this many days after it was last worked on.
+    pub retention_days: Option<std::num::NonZeroU16>,
 
     /// The system under test.
     pub agent: Option<AgentConfig>,

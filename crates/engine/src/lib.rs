@@ -6,6 +6,8 @@
 mod batch;
 mod bench;
 mod options;
+mod queue;
+mod retention;
 mod run;
 mod spool;
 mod stored;
@@ -26,7 +28,6 @@ pub mod scoring;
 pub mod store;
 pub mod suite;
 pub mod summary;
-pub mod team;
 pub mod tune;
 
 use std::sync::Arc;

@@ -24,6 +24,8 @@ pub struct Options {
     pub budget: Option<f64>,
     pub single_call: bool,
     pub batch: bool,
+    /// Hand the cases to the workers of a PostgreSQL store.
+    pub distribute: bool,
     /// `Some` turns redaction on, with the user's own patterns besides the built-in ones.
     pub redact: Option<Vec<String>>,
     pub withhold: Vec<String>,
@@ -43,6 +45,7 @@ impl Default for Options {
             budget: None,
             single_call: false,
             batch: false,
+            distribute: false,
             redact: None,
             withhold: Vec::new(),
             stop_early: None,

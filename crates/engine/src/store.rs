@@ -3,13 +3,14 @@
 mod batches;
 mod browse;
 mod cases;
+mod dispatches;
 mod labels;
 mod library;
 mod outcomes;
 mod replies;
 mod runs;
 mod sql;
-mod team;
+mod transfer;
 
 use std::{
     fmt::Display,
@@ -27,10 +28,12 @@ pub(crate) use replies::Stored;
 pub use runs::RunFilter;
 pub(crate) use sql::Statement;
 use sqlx::{
-    AnyPool, AssertSqlSafe, Executor, SqlSafeStr,
+    AnyPool, AssertSqlSafe, Executor, PgPool, SqlSafeStr,
     any::AnyPoolOptions,
     migrate::{MigrateError, Migration, MigrationType, Migrator},
+    postgres::PgPoolOptions,
 };
+pub use transfer::Copied;
 
 use crate::{Error, Result};
 
@@ -43,6 +46,8 @@ const MIGRATIONS: [(&str, &str); 5] = [
     ("team", include_str!("../migrations/5_team.sql")),
 ];
 
+const DATABASE: &str = "assize.db";
+
 /// With a write-ahead log, a killed process loses no commit, and readers never wait for the writer.
 /// `secure_delete` overwrites what a user deletes.
 const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; \
@@ -52,6 +57,8 @@ const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 60000; PRAGMA journal_mode 
 #[derive(Debug, Clone)]
 pub struct Store {
     pool: AnyPool,
+    /// On PostgreSQL, the connections of the queue. They are opened only when it is used.
+    queue: Option<PgPool>,
 }
 
 impl Store {
@@ -62,7 +69,8 @@ impl Store {
             None => Self::open_folder(Path::new(location)).await.map_err(|error| error.at(location)),
             Some(("postgres" | "postgresql", _)) => {
                 let pool = AnyPoolOptions::new().max_connections(8).connect(location).await.map_err(failed)?;
-                Self { pool }.migrated(str::to_owned).await
+                let queue = Some(PgPoolOptions::new().max_connections(2).connect_lazy(location).map_err(failed)?);
+                Self { pool, queue }.migrated(str::to_owned).await
             }
             Some((scheme, _)) => {
                 Err(Error::invalid(format!("a store is a folder or a postgres:// URL, not {scheme}://")))
@@ -84,7 +92,7 @@ impl Store {
             .connect(&format!("sqlite:{path}"))
             .await
             .map_err(failed)?;
-        Self { pool }.migrated(|sql| sql.replace("/* sqlite: WITHOUT ROWID */", "WITHOUT ROWID")).await
+        Self { pool, queue: None }.migrated(|sql| sql.replace("/* sqlite: WITHOUT ROWID */", "WITHOUT ROWID")).await
     }
 
     async fn migrated(self, dialect: impl Fn(&str) -> String) -> Result<Self> {
@@ -102,6 +110,15 @@ impl Store {
             .help("upgrade assize")),
             Err(error) => Err(failed(error)),
         }
+    }
+
+    /// Whether other machines can use this store too.
+    pub fn is_shared(&self) -> bool {
+        self.queue.is_some()
+    }
+
+    pub(crate) fn queue_pool(&self) -> Option<&PgPool> {
+        self.queue.as_ref()
     }
 
     /// Closes every connection. For SQLite that folds the log into the one database file.
@@ -126,7 +143,7 @@ fn prepare_folder(folder: &Path) -> io::Result<(fs::File, std::path::PathBuf)> {
     if let Ok(mut ignore) = fs::File::create_new(folder.join(".gitignore")) {
         ignore.write_all(if ours { b"*\n" } else { b"assize.db*\nassize.lock\n" })?;
     }
-    let file = folder.join("assize.db");
+    let file = folder.join(DATABASE);
     // Closing any handle on a file drops the process's locks on it, so an existing database is never opened here.
     if !file.exists() {
         private.open(&file)?;
@@ -142,7 +159,7 @@ pub(crate) fn stamp() -> i64 {
     now.max(last + 1)
 }
 
-fn failed(error: impl Display) -> Error {
+pub(crate) fn failed(error: impl Display) -> Error {
     Error::unavailable(format!("the store failed: {error}"))
 }
 

@@ -4,7 +4,7 @@ use crate::{
     Engine, Error, Kind, Result, Run, Watch,
     audit::Auditing,
     compare::Comparing,
-    pipeline::{Exchange, exchanges},
+    pipeline::{Exchange, Piecework, exchanges},
     scoring::Scoring,
 };
 
@@ -35,8 +35,11 @@ macro_rules! with_task {
 }
 
 impl Engine {
-    /// Judges the cases of `run` that are unjudged or in error.
+    /// Judges the cases of `run` that are unjudged or in error, or waits for the workers that have it.
     pub async fn resume(&self, run: Run, watch: &Watch) -> Result<Run> {
+        if run.status == crate::RunStatus::Queued {
+            return self.follow(&run, watch).await;
+        }
         if run.kind == Kind::Suite {
             return Err(Error::invalid("a suite's agent is asked afresh, so its run cannot be resumed").help(format!(
                 "use `assize run` again, or judge the answers that it stored with `assize run --rejudge {}`",
@@ -44,6 +47,15 @@ impl Engine {
             )));
         }
         with_task!(run, |task| self.reopen(run, task)?.execute(watch).await)
+    }
+
+    /// As [`Engine::resume`], but hands the run to the store's workers and does not wait for them.
+    pub async fn requeue(&self, run: Run) -> Result<Run> {
+        with_task!(run, |task| self.reopen(run, task)?.enqueue().await)
+    }
+
+    pub(crate) fn piecework(&self, run: Run) -> Result<Box<dyn Piecework>> {
+        with_task!(run, |task| Ok(Box::new(self.reopen(run, task)?)))
     }
 
     /// The exact prompts and replies behind the case at `position`.

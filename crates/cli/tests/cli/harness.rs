@@ -19,7 +19,13 @@ pub struct Project {
 
 impl Project {
     pub fn new() -> Self {
-        Self { folder: tempfile::tempdir().unwrap(), env: Vec::new() }
+        let project = Self { folder: tempfile::tempdir().unwrap(), env: Vec::new() };
+        // CI runs the tests of the store a second time, this way.
+        if std::env::var_os("ASSIZE_TEST_ON_POSTGRES").is_some() {
+            project.env("ASSIZE_STORE", &crate::postgres::new_database())
+        } else {
+            project
+        }
     }
 
     /// A project whose providers all point at `mock`, with an OpenAI model there as the default judge.

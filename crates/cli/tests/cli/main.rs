@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod harness;
+mod postgres;
 
 mod audit;
 mod compare;
@@ -12,3 +13,4 @@ mod providers;
 mod reports;
 mod rubrics;
 mod store;
+mod team;

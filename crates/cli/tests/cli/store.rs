@@ -134,15 +134,50 @@ fn a_case_shows_the_exact_prompt_and_reply() {
 
 #[test]
 fn deleting_a_run_removes_the_replies_that_only_it_used() {
-    let mock = Mock::start(|call| Answer::text(format!("REPLY-{}-TEXT\nSCORE: 9", case_number(call))));
+    let mock = Mock::passing();
     let project = project(&mock, 2);
     project.run(JUDGE).exits(0);
     project.cases("a.jsonl", 3).run(JUDGE).exits(0);
     project.run("delete latest").exits(0);
-    let stored = String::from_utf8_lossy(&std::fs::read(project.path(".assize/assize.db")).unwrap()).into_owned();
-    assert!(stored.contains("REPLY-1-TEXT") && !stored.contains("REPLY-2-TEXT"));
     let again = summary(&project, JUDGE);
     assert_eq!([&again["calls"], &again["cached"]], [1, 2]);
+}
+
+#[test]
+fn on_sqlite_a_deleted_reply_is_overwritten() {
+    let mock = Mock::replying("A-PRIVATE-REMARK\nSCORE: 9");
+    let project = project(&mock, 2);
+    let is_on_disk = || {
+        String::from_utf8_lossy(&std::fs::read(project.path(".assize/assize.db")).unwrap()).contains("A-PRIVATE-REMARK")
+    };
+    project.run(JUDGE).exits(0);
+    assert!(is_on_disk());
+    project.run("delete latest").exits(0);
+    assert!(!is_on_disk());
+}
+
+#[test]
+fn export_then_import_gives_identical_reports_and_keeps_the_cache() {
+    let (mock, _) = faulty_from(90, || Answer::text("SCORE: 2"));
+    let (from, to) = (project(&mock, 100), project(&mock, 3));
+    from.run(JUDGE).exits(0);
+    from.run(&format!("{JUDGE} --repeats 2")).exits(0);
+    to.run(JUDGE).exits(0);
+    from.run("export all.assize").exits(0).says("2 runs");
+    from.run("export all.assize").exits(2).says("already exists");
+    from.run("export last.assize --run latest").exits(0).says("1 run,");
+    let import = format!("import {}", from.path("all.assize").display());
+    to.run(&import).exits(0).says("2 runs");
+    to.run(&import).exits(0).says("0 runs").says("already had 2");
+    for run in from.run("runs --format json").json()["runs"].as_array().unwrap() {
+        for line in ["report RUN --format json", "report RUN --format html", "show RUN c95"] {
+            let line = line.replace("RUN", run["run"].as_str().unwrap());
+            assert_eq!(from.run(&line).exits(0).stdout, to.run(&line).exits(0).stdout, "{line}");
+        }
+    }
+    assert_eq!(summary(to.cases("a.jsonl", 100), JUDGE)["calls"], 0);
+    to.run("import a.jsonl").exits(2).says("cannot import a.jsonl");
+    to.write("empty", "").run("import empty").exits(2).says("holds no runs");
 }
 
 #[test]
@@ -159,7 +194,7 @@ fn runs_are_filtered_by_what_they_recorded() {
 
 #[cfg(unix)]
 #[test]
-fn the_store_is_private_and_hides_from_git() {
+fn on_sqlite_the_store_is_private_and_hides_from_git() {
     use std::os::unix::fs::PermissionsExt;
     let project = Project::new();
     assert_eq!(project.run("runs --format json").json()["runs"], json!([]));
@@ -170,7 +205,7 @@ fn the_store_is_private_and_hides_from_git() {
 
 #[cfg(unix)]
 #[test]
-fn a_full_disk_gives_one_message_and_no_result() {
+fn on_sqlite_a_full_disk_gives_one_message_and_no_result() {
     let mock = Mock::start(|call| {
         Answer::text(format!("{}\nSCORE: 9", format!("Reason {}. ", case_number(call)).repeat(300)))
     });

@@ -69,7 +69,8 @@ impl<T: Task> Plan<T> {
             let (store, (ledger, inbox)) = (&self.engine.store, mpsc::channel(QUEUE));
             let reader = tokio::spawn(Ledger::new(store.clone(), self.run.number, None).serve(inbox));
             let mode = Mode::Forecast { ledger, pending };
-            let session = Session::new(store, &self.run, mode, self.bench.judges.clone(), &Watch::default(), began)?;
+            let session =
+                Arc::new(Session::new(store, &self.run, mode, self.bench.judges.clone(), &Watch::default(), began)?);
             session.missed.get_or_init(|| missed);
             drive(&self.task, &session, 0..self.run.spec.input.cases, false).await?;
             drop(session);

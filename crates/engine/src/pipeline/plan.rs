@@ -6,9 +6,9 @@ use assize_core::{Key, prompt::Setting, redact::Redactor, screen::Screens};
 use assize_input::{Reading, Source};
 use tokio::sync::mpsc;
 
-use super::{Event, Session, Task, Watch, drive::drive};
+use super::{Event, Piecework, Session, Task, Watch, drive::drive};
 use crate::{
-    Bench, Engine, Error, History, Kind, Result, Run, RunStatus, Spec, batch, config::read_text, store::Chunker,
+    Bench, Engine, Error, History, Kind, Result, Run, RunStatus, Spec, batch, config::read_text, queue, store::Chunker,
 };
 
 /// Chunks on their way from the reader to the store. Each may hold a megabyte.
@@ -155,8 +155,13 @@ impl<T: Task> Plan<T> {
     /// Judges the cases and gives the run as it ended, whole or not: its status says which.
     /// An error means that the store failed, or that a judge could not be set up.
     pub async fn execute(mut self, watch: &Watch) -> Result<Run> {
-        let store = self.engine.store.clone();
         let fresh = self.run.status == RunStatus::Planned;
+        // A run that was imported from a shared store is carried on here.
+        if self.run.spec.options.distribute && (fresh || self.engine.store.is_shared()) {
+            let engine = self.engine.clone();
+            return engine.follow(&self.enqueue().await?, watch).await;
+        }
+        let store = self.engine.store.clone();
         let total = self.run.spec.input.cases;
         let judged = if fresh { 0 } else { store.count_settled(&self.run).await? };
         (self.run.status, self.run.cause, self.run.summary) = (RunStatus::Running, None, None);
@@ -190,13 +195,20 @@ impl<T: Task> Plan<T> {
         self.conclude().await
     }
 
+    /// Hands the run to the store's workers, and gives it as it was queued.
+    pub async fn enqueue(self) -> Result<Run> {
+        match queue::push(&self.engine.store, &self.run, &self.bench).await {
+            Ok(()) => Ok(Run { status: RunStatus::Queued, cause: None, summary: None, ..self.run }),
+            Err(error) if self.run.status == RunStatus::Planned => Err(self.engine.abandon(&self.run, error).await),
+            Err(error) => Err(error),
+        }
+    }
+
     /// Stores the summary with the run's present status.
-    pub(crate) async fn conclude(self) -> Result<Run> {
-        let (store, mut run) = (&self.engine.store, self.run);
-        let summary = serde_json::to_value(self.task.summarize(store, &run).await?);
-        run.summary = Some(summary.map_err(crate::store::damaged)?);
-        run.updated = chrono::Utc::now();
-        store.save_run(&run).await.map(|()| run)
+    pub(crate) async fn conclude(mut self) -> Result<Run> {
+        self.run.summary = Some(self.summary(&self.run).await?);
+        self.run.updated = chrono::Utc::now();
+        self.engine.store.save_run(&self.run).await.map(|()| self.run)
     }
 
     async fn fail(mut self, error: Error) -> Error {

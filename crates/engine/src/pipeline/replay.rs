@@ -1,6 +1,6 @@
 //! Rebuilding the exact prompts of a stored case. The store keeps only their hashes, which prove them right.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use assize_core::{Key, Reply};
 use serde::Serialize;
@@ -32,7 +32,7 @@ pub async fn exchanges<T: Task>(store: &Store, run: &Run, task: &T, row: &Row<T:
         stored.retain(|stored| row.calls.contains(&Call(*key, stored.stamp)));
     }
     let mode = Mode::Replay { replies, asked: Mutex::default() };
-    let session = Session::new(store, run, mode, Vec::new(), &Watch::default(), i64::MAX)?;
+    let session = Arc::new(Session::new(store, run, mode, Vec::new(), &Watch::default(), i64::MAX)?);
     task.replay(row.case.clone(), &row.outcome, &session.asker()).await;
 
     let Mode::Replay { replies, asked } = &session.mode else { return Ok(Vec::new()) };

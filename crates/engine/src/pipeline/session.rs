@@ -22,6 +22,7 @@ use super::{
 use crate::{
     Bench, Error, Result, Run, Spec, Store,
     batch::Missed,
+    queue::{Shared, paced},
     store::{Line, Stored, stamp},
 };
 
@@ -62,9 +63,23 @@ pub(super) enum Mode {
 impl Session {
     /// A session that calls the judges. [Close](Session::close) it to commit what it has not yet.
     pub fn open(store: &Store, run: &Run, bench: Bench, watch: &Watch) -> Result<Arc<Self>> {
+        Self::open_shared(store, run, bench, watch, Shared::default())
+    }
+
+    /// A session beside those of other workers.
+    pub(crate) fn open_shared(
+        store: &Store,
+        run: &Run,
+        bench: Bench,
+        watch: &Watch,
+        shared: Shared,
+    ) -> Result<Arc<Self>> {
         let (began, (ledger, inbox)) = (stamp(), mpsc::channel(QUEUE));
         let writer = Mutex::new(Some(tokio::spawn(Ledger::new(store.clone(), run.number, Some(began)).serve(inbox))));
-        Self::new(store, run, Mode::Live { ledger, writer }, bench.judges, watch, began)
+        let judges =
+            bench.judges.into_iter().enumerate().map(|(seat, judge)| paced(store, judge, shared.limits.get(seat)));
+        let session = Self::new(store, run, Mode::Live { ledger, writer }, judges.collect(), watch, began)?;
+        Ok(Arc::new(Self { budget: shared.budget.or(session.budget), ..session }))
     }
 
     pub(super) fn new(
@@ -74,9 +89,9 @@ impl Session {
         judges: Vec<Judge>,
         watch: &Watch,
         began: i64,
-    ) -> Result<Arc<Self>> {
+    ) -> Result<Self> {
         let options = &run.spec.options;
-        Ok(Arc::new(Self {
+        Ok(Self {
             store: store.clone(),
             run: run.number,
             spec: run.spec.clone(),
@@ -93,7 +108,7 @@ impl Session {
             missed: OnceLock::new(),
             stopped: OnceLock::new(),
             never_ready: AtomicBool::new(false),
-        }))
+        })
     }
 
     /// The handle through which one case asks its questions.
@@ -129,9 +144,8 @@ impl Session {
         matches!(self.mode, Mode::Live { .. })
     }
 
-    /// The most calls that any one judge may have in flight.
     pub(super) fn window(&self) -> usize {
-        self.judges.iter().map(Judge::window).max().unwrap_or(1)
+        crate::bench::window(&self.judges)
     }
 
     pub(crate) fn emit(&self, event: Event) {

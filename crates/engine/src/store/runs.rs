@@ -13,6 +13,11 @@ const SILENCE: i64 = 15_000_000;
 /// A plan that nobody has started after this many microseconds never will be.
 const ABANDONED: i64 = 24 * 3600 * 1_000_000;
 
+/// The tables that record a run, by its number in their column `run`. They are exported and deleted with it.
+pub(super) const OF_A_RUN: &[&str] = &["uses", "run_chunks", "verdicts", "blocks", "sittings"];
+
+pub(super) const NEXT_NUMBER: &str = "UPDATE counters SET value = value + 1 WHERE name = 'runs' RETURNING value";
+
 const COLUMNS: &str = "SELECT number, id, kind, status, cause, started, touched, spec, summary FROM runs";
 type Columns = (i64, String, String, String, Option<String>, i64, i64, String, Option<String>);
 
@@ -50,7 +55,7 @@ impl Store {
         for (number,) in self.fetch::<(i64,)>(abandoned).await? {
             self.delete_number(number).await?;
         }
-        let next = statement!("UPDATE counters SET value = value + 1 WHERE name = 'runs' RETURNING value");
+        let next = statement!(NEXT_NUMBER);
         let (number,): (i64,) = self.fetch(next).await?.pop().ok_or_else(|| damaged("the run counter is missing"))?;
         let started = time(now);
         let id = format!("{}-{:04x}", started.format("%Y%m%d-%H%M%S"), rand::random::<u16>());
@@ -83,7 +88,11 @@ impl Store {
             "INSERT INTO sittings VALUES ($1, $2, $3) ON CONFLICT (run, began) DO UPDATE SET totals = excluded.totals";
         Ok([
             statement!(upsert, run, began, to_json(totals)?),
-            statement!("UPDATE runs SET touched = $2 WHERE number = $1", run, stamp()),
+            statement!(
+                "UPDATE runs SET touched = $2 WHERE number = $1 AND status IN ('planned', 'queued', 'running')",
+                run,
+                stamp()
+            ),
         ])
     }
 
@@ -135,6 +144,17 @@ impl Store {
         self.delete_number(run.number).await
     }
 
+    /// Removes the runs that were last worked on before `time`, and gives their ids.
+    pub(crate) async fn delete_runs_before(&self, time: DateTime<Utc>) -> Result<Vec<String>> {
+        let old = statement!("SELECT number, id FROM runs WHERE touched < $1", time.timestamp_micros());
+        let mut ids = Vec::new();
+        for (number, id) in self.fetch::<(i64, String)>(old).await? {
+            self.delete_number(number).await?;
+            ids.push(id);
+        }
+        Ok(ids)
+    }
+
     async fn delete_number(&self, number: i64) -> Result<()> {
         let deletes = [
             "DELETE FROM runs WHERE number = $1",
@@ -142,13 +162,13 @@ impl Store {
              EXCEPT SELECT key, stamp FROM uses WHERE run <> $1)",
             "DELETE FROM chunks WHERE hash IN \
              (SELECT hash FROM run_chunks WHERE run = $1 EXCEPT SELECT hash FROM run_chunks WHERE run <> $1)",
-            "DELETE FROM uses WHERE run = $1",
-            "DELETE FROM run_chunks WHERE run = $1",
-            "DELETE FROM verdicts WHERE run = $1",
-            "DELETE FROM blocks WHERE run = $1",
-            "DELETE FROM sittings WHERE run = $1",
+            "DELETE FROM dispatches WHERE run = $1",
+            "DELETE FROM unfinished WHERE run = $1",
         ];
-        self.write(deletes.into_iter().map(|sql| statement!(sql, number)).collect()).await.map(drop)
+        let records = OF_A_RUN.iter().map(|table| format!("DELETE FROM {table} WHERE run = $1"));
+        self.write(deletes.map(String::from).into_iter().chain(records).map(|sql| statement!(sql, number)).collect())
+            .await
+            .map(drop)
     }
 }
 

@@ -58,11 +58,16 @@ pub(crate) struct Statement {
 
 impl Statement {
     /// `{head} VALUES (…), (…) {tail}` for all `rows`. Sizes are powers of two, so few statements are ever prepared.
-    pub(super) fn insert<const N: usize>(head: &str, rows: Vec<[Param; N]>, tail: &str) -> Vec<Self> {
+    pub(super) fn insert<R: AsRef<[Param]> + IntoIterator<Item = Param>>(
+        head: &str,
+        rows: Vec<R>,
+        tail: &str,
+    ) -> Vec<Self> {
+        let width = rows.first().map_or(0, |row| row.as_ref().len());
         let (mut statements, mut rows) = (Vec::new(), rows.into_iter());
         while rows.len() > 0 {
             let count = 1 << rows.len().min(ROWS_A_STATEMENT).ilog2();
-            let tuples: Vec<_> = (0..count).map(|row| placeholders(row * N, N)).collect();
+            let tuples: Vec<_> = (0..count).map(|row| placeholders(row * width, width)).collect();
             let sql = format!("{head} VALUES {} {tail}", tuples.join(","));
             statements.push(Self { sql, params: rows.by_ref().take(count).flatten().collect() });
         }
@@ -82,7 +87,7 @@ impl Statement {
         values.chunks(2 * ROWS_A_STATEMENT).map(group).collect()
     }
 
-    fn query<'q>(self) -> sqlx::query::Query<'q, Any, sqlx::any::AnyArguments> {
+    pub(super) fn query<'q>(self) -> sqlx::query::Query<'q, Any, sqlx::any::AnyArguments> {
         self.params.into_iter().fold(sqlx::query(AssertSqlSafe(self.sql)), |query, param| match param {
             Param::Integer(value) => query.bind(value),
             Param::Real(value) => query.bind(value),

@@ -1,1 +1,0 @@
-//! Tokens, the audit record and shared limits in the store.

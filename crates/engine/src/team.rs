@@ -1,1 +1,0 @@
-//! Sharing one store between machines and people.
