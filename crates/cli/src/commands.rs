@@ -5,6 +5,7 @@ mod compare;
 mod diff;
 mod judge;
 mod judges;
+mod labels;
 mod runs;
 mod suite;
 mod team;
@@ -35,6 +36,12 @@ pub enum Command {
     Create(suite::Create),
     /// Check the config and the test cases, and run nothing
     Validate(suite::Validate),
+    /// Draw a blind random sample of a run as a sheet for people to label, or import the filled sheet
+    Label(labels::Label),
+    /// Measure how far a judge agrees with people, and correct its pass rate
+    Agree(labels::Agree),
+    /// Fit a run's rubric to people's labels, and measure the gain on labels held out
+    Tune(labels::Tune),
 
     /// List the stored runs
     Runs(runs::List),
@@ -77,6 +84,9 @@ impl Command {
             Self::Init(command) => command.run(),
             Self::Create(command) => command.run(),
             Self::Validate(command) => command.run(app),
+            Self::Label(command) => command.run(app).await,
+            Self::Agree(command) => command.run(app).await,
+            Self::Tune(command) => command.run(app).await,
 
             Self::Runs(command) => command.run(app).await,
             Self::Show(command) => command.run(app).await,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, Run, RunStatus, summary::Summary};
+use crate::{Error, Result, Run, RunStatus, labels::Basis, summary::Summary};
 
 /// A rate that equals its gate on paper may miss it by a rounding error.
 const ROUNDING: f64 = 1e-12;
@@ -82,11 +82,18 @@ pub fn check_rate(rate: f64) -> Result<()> {
 }
 
 fn pass_rate(bar: f64, run: &Run, summary: &Summary) -> Gate {
-    let (cases, open) = (summary.cases as f64, summary.undecided());
-    let (worst, best) = (summary.passed as f64 / cases, (summary.passed + open) as f64 / cases);
+    let cases = summary.cases as f64;
+    let (name, passes, open) = match summary.corrected_rate.zip(summary.correction.as_ref()) {
+        None => ("pass rate", summary.passed as f64, summary.undecided()),
+        Some((rate, correction)) => {
+            let open = if correction.basis == Basis::Sample { 0 } else { summary.errors + summary.unjudged };
+            ("corrected pass rate", rate.value * (cases - open as f64), open)
+        }
+    };
+    let (worst, best) = (passes / cases, (passes + open as f64) / cases);
     let percent = |rate: f64| format!("{}%", assize_core::show_score(rate * 100.0));
     let (gate, judged) = (percent(bar), summary.cases - summary.unjudged);
-    let decided_early = run.spec.options.stop_early == Some(bar);
+    let decided_early = run.spec.options.stop_early == Some(bar) && summary.corrected_rate.is_none();
     let (standing, because) = match (run.status, Standing::between(worst, best, bar)) {
         (RunStatus::GateHeld, _) if decided_early => {
             (Standing::Holds, format!("{judged} cases showed that the pass rate reaches {gate}"))
@@ -95,14 +102,14 @@ fn pass_rate(bar: f64, run: &Run, summary: &Summary) -> Gate {
             (Standing::Lost, format!("{judged} cases showed that the pass rate is below {gate}"))
         }
         (_, Standing::Holds) if open == 0 => {
-            (Standing::Holds, format!("the pass rate of {} reaches {gate}", percent(worst)))
+            (Standing::Holds, format!("the {name} of {} reaches {gate}", percent(worst)))
         }
         (_, Standing::Lost) if open == 0 => {
-            (Standing::Lost, format!("the pass rate of {} is below {gate}", percent(worst)))
+            (Standing::Lost, format!("the {name} of {} is below {gate}", percent(worst)))
         }
         (_, standing) => {
             let range = format!("{} to {}", percent(worst), percent(best));
-            (standing, format!("with {open} undecided, the pass rate could be {range}, against a gate of {gate}"))
+            (standing, format!("with {open} undecided, the {name} could be {range}, against a gate of {gate}"))
         }
     };
     Gate { name: "min_pass_rate".into(), standing, because }

@@ -22,6 +22,7 @@ use std::{
 
 pub(crate) use batches::Batch;
 pub(crate) use cases::Chunker;
+pub(crate) use labels::Draw;
 pub use outcomes::{Call, Index, Indexed, Row};
 pub(crate) use outcomes::{Line, Record};
 pub(crate) use replies::Stored;

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Result, Run, Store, Totals,
+    labels::Correction,
     panel::{Panel, PanelTally},
     scoring::accuracy_unchecked,
 };
@@ -34,6 +35,10 @@ pub struct Summary {
     pub unjudged: u64,
     /// Over passed and failed cases.
     pub pass_rate: Option<Estimate>,
+    /// The rate that people would have given, and what it rests on. Labels come after a run, so only [`Summary::of`]
+    /// sets these two.
+    pub corrected_rate: Option<Estimate>,
+    pub correction: Option<Correction>,
     /// The mean over cases that have a score.
     pub score: Option<Estimate>,
     #[serde(flatten)]
@@ -86,13 +91,15 @@ pub struct Example {
 }
 
 impl Summary {
-    /// The stored summary of a run that has ended, or else one of what is judged so far.
+    /// The stored summary of a run that has ended, or else one of what is judged so far, corrected by its labels.
     pub async fn of(store: &Store, run: &Run) -> Result<Self> {
         run.require_verdicts()?;
-        match run.summary()? {
-            Some(summary) => Ok(summary),
-            None => Self::compute(store, run).await,
-        }
+        let summary = match run.summary()? {
+            Some(summary) => summary,
+            None => Self::compute(store, run).await?,
+        };
+        let correction = Correction::of(store, run, &summary).await?;
+        Ok(Self { corrected_rate: correction.as_ref().and_then(|correction| correction.rate), correction, ..summary })
     }
 
     /// Reads every outcome that the store holds for `run`.
@@ -102,6 +109,7 @@ impl Summary {
         while let Some((_, outcome)) = outcomes.try_next().await? {
             tally.add(&outcome);
         }
+        Correction::register(store, run).await?;
         Ok(tally.finish(run))
     }
 

@@ -1,1 +1,294 @@
-//! The view of agreement with people.
+//! The view of `agree`: the corrected rate, advice, the confusion matrix, the figures and the disagreements.
+
+use assize_engine::{
+    agree::{self, Disagreement, Section},
+    stats::{
+        Estimate,
+        agreement::{Agreement, Correlations, Level, RaterPair},
+    },
+};
+
+use crate::{
+    Block, Brief, Cell, Entry, Listing, Matrix, Report, Tone,
+    figures::{count, counted, excerpt, headline_rate, interval, percent, rate},
+};
+
+/// With more classes than this, a matrix is too wide to read. The JSON has it.
+const CLASSES_SHOWN: usize = 15;
+const DISAGREEMENTS_ON_SCREEN: usize = 5;
+const PARTS_ON_SCREEN: usize = 30;
+
+pub fn view(found: &agree::Report) -> Report {
+    let subject = found.run.as_ref().map(|run| format!("run {run}")).or(found.file.clone()).unwrap_or_default();
+    let mut report = Report::new(match &found.judge {
+        Some(judge) => format!("Agreement of {judge} with people, in {subject}"),
+        None => format!("Agreement among people, in {subject}"),
+    });
+    let (overall, judged) = (&found.overall, found.judge.is_some());
+    let blocks = &mut report.summary;
+    blocks.push(headline(&overall.figures, judged));
+    blocks.extend(found.correction.iter().map(|correction| Block::Note(Tone::Unsure, correction.explanation.clone())));
+    blocks.extend(section(&overall.figures));
+    if !found.by.is_empty() {
+        let parts: Vec<_> = found.by.iter().map(|(name, part)| (name.as_str(), &part.figures)).collect();
+        let (first, rest) = parts.split_at(parts.len().min(PARTS_ON_SCREEN));
+        blocks.extend([Block::heading("One by one"), by_part(first)]);
+        blocks.extend(
+            (!rest.is_empty()).then(|| Block::Text(format!("{} more are in the JSON and HTML reports.", rest.len()))),
+        );
+        let advised = first.iter().filter_map(|(name, part)| Some(format!("{name}: {}", part.advice.first()?)));
+        blocks.push(Block::List(advised.collect()));
+    }
+    blocks.extend(disagreements(overall, DISAGREEMENTS_ON_SCREEN));
+    for (name, part) in &found.by {
+        report.more.extend([Block::heading(name), headline(&part.figures, judged)]);
+        report.more.extend(section(&part.figures));
+        report.more.extend(disagreements(part, DISAGREEMENTS_ON_SCREEN));
+    }
+    let columns = ["id", "people", "judge", "ratings", "explanation"].map(str::to_owned).into();
+    report.cases = Some(Listing::held(columns, overall.disagreements.clone()));
+    report.next = found.run.iter().flat_map(|run| next_steps(run, overall)).collect();
+    report.set_all(found);
+    report
+}
+
+fn coefficient(estimate: Estimate) -> String {
+    interval(estimate, |value| format!("{:.2}", (value * 100.0).round() / 100.0 + 0.0))
+}
+
+fn headline(figures: &Agreement, judged: bool) -> Block {
+    let agreement = match (figures.accuracy, figures.humans.alpha) {
+        (Some(accuracy), _) => headline_rate("The judge agrees with people on", accuracy),
+        (None, Some(alpha)) if !judged => format!("Among people, Krippendorff's alpha is {}", coefficient(alpha)),
+        _ => "Agreement is undefined".to_owned(),
+    };
+    let left = figures.left_out;
+    let left = [
+        (left.no_verdict, "with no verdict"),
+        (left.no_majority, "with no majority"),
+        (left.unlabelled, "with no label"),
+    ];
+    let left: Vec<_> =
+        left.iter().filter(|(cases, _)| *cases > 0).map(|(cases, why)| format!("{} {why}", count(*cases))).collect();
+    let left = if left.is_empty() { String::new() } else { format!("; left out: {}", left.join(", ")) };
+    let detail = format!("{} compared{left}.", counted(figures.n, "case"));
+    let (text, detail) = match figures.corrected_rate {
+        Some(corrected) => (headline_rate("Corrected pass rate", corrected), format!("{agreement}. {detail}")),
+        None => (agreement, detail),
+    };
+    Block::Headline { tone: Tone::Plain, text, detail }
+}
+
+fn section(figures: &Agreement) -> Vec<Block> {
+    let mut blocks = Vec::new();
+    if !figures.advice.is_empty() {
+        blocks.extend([Block::heading("Advice"), Block::List(figures.advice.clone())]);
+    }
+    let facts = against_people(figures);
+    if !facts.is_empty() {
+        blocks.extend([Block::heading("The judge against people"), Block::Facts(facts)]);
+    }
+    if (1..=CLASSES_SHOWN).contains(&figures.classes.len()) {
+        blocks.extend([confusion(figures), classes(figures)]);
+    }
+    if figures.humans.raters.len() > 1 {
+        blocks.push(Block::heading("People against each other"));
+        blocks.extend(among_people(figures));
+    }
+    if let Some(test) = &figures.replacement {
+        let rows = test.raters.iter().map(|duel| {
+            let (close, p) = (percent(duel.advantage_probability), format!("{:.3}", duel.p_value));
+            vec![
+                duel.rater.as_str().into(),
+                duel.n.into(),
+                close.into(),
+                p.into(),
+                if duel.won { "yes" } else { "no" }.into(),
+            ]
+        });
+        let heading = format!("May the judge replace a rater? {}", if test.may_replace { "Yes" } else { "Not shown" });
+        blocks.extend([
+            Block::Heading(heading),
+            Block::table(&["Rater", "Cases", "Judge as close to the rest", "p", "Holds its own"], rows),
+        ]);
+    }
+    blocks
+}
+
+/// The figure in words, or why it is undefined. `None` where it does not apply.
+fn fact(figures: &Agreement, name: &str, key: &str, value: Option<String>) -> Option<(String, String)> {
+    let undefined = || figures.undefined.get(key).map(|reason| format!("undefined: {reason}"));
+    Some((name.to_owned(), value.or_else(undefined)?))
+}
+
+fn against_people(figures: &Agreement) -> Vec<(String, String)> {
+    let share =
+        |name, key, value: Option<Estimate>| fact(figures, name, key, value.map(|value| interval(value, percent)));
+    let number = |name: &str, key: &str, value: Option<Estimate>| fact(figures, name, key, value.map(coefficient));
+    let correlations = |of: Correlations, key: &str, suffix: &str| {
+        let named = [("Spearman", of.spearman), ("Kendall", of.kendall), ("Pearson", of.pearson)];
+        named.map(|(name, value)| number(&format!("{name}{suffix}"), &format!("{key}{}", name.to_lowercase()), value))
+    };
+    let mut facts = vec![
+        share("Accuracy", "accuracy", figures.accuracy),
+        share("Without ties", "pairwise.without_ties", figures.pairwise.and_then(|pairs| pairs.without_ties)),
+        number("Cohen's kappa", "kappa", figures.kappa),
+        number("Kappa, linear", "kappa_linear", figures.kappa_linear),
+        number("Kappa, quadratic", "kappa_quadratic", figures.kappa_quadratic),
+    ];
+    if figures.level.is_some_and(Level::is_scale) {
+        facts.extend(correlations(figures.correlations, "", ""));
+        facts.extend(
+            figures.against_mean.into_iter().flat_map(|mean| correlations(mean, "against_mean.", ", people's mean")),
+        );
+    }
+    if figures.judge_rate.is_some() {
+        facts.push(share("Judge's pass rate", "", figures.judge_rate));
+        facts.push(share("Pass rate of the labels alone", "", figures.human_rate));
+        let asked = figures.corrected_rate.is_some() || figures.left_out.unlabelled > 0;
+        facts.push(share("Corrected pass rate", "corrected_rate", figures.corrected_rate).filter(|_| asked));
+    }
+    let rounded =
+        (figures.rounded > 0).then(|| format!("{} of the judge's, for accuracy and kappa", count(figures.rounded)));
+    facts.push(fact(figures, "Ratings rounded", "", rounded));
+    facts.push(fact(figures, "Alternative annotator test", "replacement", None));
+    facts.into_iter().flatten().collect()
+}
+
+/// Each cell's heat is its share of its row, so that a rare class shows as clearly as a common one.
+fn confusion(figures: &Agreement) -> Block {
+    let row = |(label, counts): (&String, &Vec<u64>)| {
+        let total = counts.iter().sum::<u64>().max(1) as f64;
+        (label.clone(), counts.iter().map(|&cases| (cases.to_string(), cases as f64 / total)).collect())
+    };
+    let rows = figures.labels.iter().zip(&figures.confusion).map(row).collect();
+    Block::Matrix(Matrix { corner: "People \\ Judge".to_owned(), columns: figures.labels.clone(), rows })
+}
+
+fn classes(figures: &Agreement) -> Block {
+    let rows = figures.classes.iter().map(|class| {
+        let of = class.intervals;
+        let shown = [("precision", of.precision), ("recall", of.recall), ("f1", of.f1)].map(|(name, value)| {
+            let whole = value.map(|value| interval(value, |share| format!("{:.0}%", share * 100.0)));
+            Cell::from(fact(figures, "", &format!("classes.{}.{name}", class.label), whole).unwrap_or_default().1)
+        });
+        [class.label.as_str().into(), class.n.into()].into_iter().chain(shown).collect()
+    });
+    Block::table(&["Class", "Cases", "Precision", "Recall", "F1"], rows)
+}
+
+fn among_people(figures: &Agreement) -> Vec<Block> {
+    let humans = &figures.humans;
+    let facts = [
+        fact(figures, "Cases with two ratings", "", Some(count(humans.n))),
+        fact(figures, "Fleiss' kappa", "humans.fleiss_kappa", humans.fleiss_kappa.map(coefficient)),
+        fact(figures, "Krippendorff's alpha", "humans.alpha", humans.alpha.map(coefficient)),
+    ];
+    let row = |(index, pair): (usize, &RaterPair)| {
+        let kappa = fact(figures, "", &format!("humans.pairs.{index}.kappa"), pair.kappa.map(coefficient))
+            .unwrap_or_default()
+            .1;
+        let weighted =
+            [pair.kappa_linear, pair.kappa_quadratic].map(|kappa| kappa.map(coefficient).unwrap_or_default().into());
+        [pair.raters.join(" and ").into(), pair.n.into(), kappa.into()].into_iter().chain(weighted).collect()
+    };
+    let pairs = humans.pairs.iter().enumerate().map(row);
+    let pairs =
+        (!humans.pairs.is_empty()).then(|| used(&["Raters", "Cases", "Cohen's kappa", "Linear", "Quadratic"], pairs));
+    [Block::Facts(facts.into_iter().flatten().collect())].into_iter().chain(pairs).collect()
+}
+
+/// A table without the columns that are empty in every row.
+fn used(columns: &[&str], rows: impl Iterator<Item = Vec<Cell>>) -> Block {
+    let rows: Vec<_> = rows.collect();
+    let kept: Vec<_> = (0..columns.len()).filter(|&at| rows.iter().any(|row| !row[at].text.is_empty())).collect();
+    let columns: Vec<_> = kept.iter().map(|&at| columns[at]).collect();
+    Block::table(&columns, rows.iter().map(|row| kept.iter().map(|&at| row[at].clone()).collect()))
+}
+
+fn by_part(parts: &[(&str, &Agreement)]) -> Block {
+    let row = |(name, part): &(&str, &Agreement)| {
+        let on_scale = part.level.is_some_and(Level::is_scale);
+        let kappa = if on_scale { None } else { part.kappa };
+        let numbers = [kappa, part.kappa_quadratic, part.correlations.spearman.filter(|_| on_scale), part.humans.alpha];
+        let numbers = numbers.map(|number| number.map(coefficient).unwrap_or_default().into());
+        let first = [(*name).into(), part.n.into(), rate(part.accuracy).into()];
+        first.into_iter().chain(numbers).chain([rate(part.corrected_rate).into()]).collect()
+    };
+    used(
+        &["", "Cases", "Accuracy", "Kappa", "Quadratic kappa", "Spearman", "People's alpha", "Corrected rate"],
+        parts.iter().map(row),
+    )
+}
+
+fn disagreements(section: &Section, most: usize) -> Vec<Block> {
+    let shown = &section.disagreements[..section.disagreements.len().min(most)];
+    if shown.is_empty() {
+        return Vec::new();
+    }
+    let row = |case: &Disagreement| {
+        let mut cells = case.cells();
+        cells[3] = if case.ratings.len() > 1 { excerpt(&cells[3].text, 80).into() } else { Cell::default() };
+        (cells[0], cells[4]) = (excerpt(&case.id, 40).into(), excerpt(&cells[4].text, 240).into());
+        cells
+    };
+    let heading = format!("Disagreements: {} of {}", shown.len(), count(section.disagreement_count));
+    vec![
+        Block::Heading(heading),
+        used(&["Case", "People", "Judge", "Ratings", "The judge's explanation"], shown.iter().map(row)),
+    ]
+}
+
+fn next_steps(run: &str, overall: &Section) -> Vec<(String, String)> {
+    let figures = &overall.figures;
+    let (verdicts, errs) = (figures.level == Some(Level::PassFail), overall.disagreement_count > 0);
+    let steps = [
+        (errs, "Read every disagreement", format!("assize agree {run} --output-file agreement.html")),
+        (errs && verdicts, "Fit the rubric to the labels", format!("assize tune {run}")),
+        (
+            figures.corrected_rate.is_some(),
+            "Gate on the corrected rate",
+            format!("assize report {run} --min-pass-rate 0.8"),
+        ),
+    ];
+    steps.into_iter().filter(|(applies, ..)| *applies).map(|(_, what, command)| (what.to_owned(), command)).collect()
+}
+
+impl Entry for Disagreement {
+    fn brief(&self) -> Brief {
+        let sides = [("People", &self.human), ("Judge", &self.predicted)];
+        let sides: Vec<_> =
+            sides.iter().filter_map(|(who, said)| Some(format!("{who}: {}.", said.as_ref()?))).collect();
+        Brief {
+            id: self.id.clone(),
+            verdict: "disagreement",
+            tone: Tone::Unsure,
+            because: sides.join(" "),
+            ..Brief::default()
+        }
+    }
+
+    fn json(&self) -> serde_json::Result<String> {
+        serde_json::to_string(self)
+    }
+
+    fn cells(&self) -> Vec<Cell> {
+        let ratings: Vec<_> = self.ratings.iter().map(|(rater, rating)| format!("{rater}: {rating}")).collect();
+        let texts = [
+            Some(self.id.clone()),
+            self.human.clone(),
+            self.predicted.clone(),
+            Some(ratings.join(", ")),
+            self.explanation.clone(),
+        ];
+        texts.map(|text| text.unwrap_or_default().into()).into()
+    }
+
+    fn detail(&self) -> Vec<Block> {
+        let ratings = Block::facts(self.ratings.iter().map(|(rater, rating)| (rater.as_str(), rating.clone())));
+        [ratings]
+            .into_iter()
+            .chain(self.explanation.iter().map(|why| Block::quote("The judge's explanation", why)))
+            .collect()
+    }
+}

@@ -36,7 +36,7 @@ fn main_table(report: &Report) -> Table {
     })
 }
 
-fn field(cell: &Cell) -> Cow<'_, str> {
+pub(crate) fn field(cell: &Cell) -> Cow<'_, str> {
     match (cell.number, inert(&cell.text)) {
         (Some(number), _) => number.to_string().into(),
         (None, text) if is_formula(&text) => format!("'{text}").into(),

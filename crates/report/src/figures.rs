@@ -89,3 +89,11 @@ pub fn cut(text: &str, units: usize) -> Cow<'_, str> {
     });
     end.map_or(text.into(), |end| format!("{}… [cut; the JSON report has it whole]", &text[..end]).into())
 }
+
+/// A file's name as it is typed in a shell.
+pub fn shell_word(name: &str) -> String {
+    match name.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)) {
+        true => name.to_owned(),
+        false => format!("'{}'", name.replace('\'', r"'\''")),
+    }
+}

@@ -20,6 +20,7 @@ pub mod compare;
 pub mod diff;
 pub mod figures;
 pub mod html;
+pub mod labels;
 pub mod runs;
 pub mod sheet;
 pub mod suite;

@@ -6,6 +6,7 @@ use assize_engine::{
     Engine, Result, Run,
     core::{Rubric, Scale, Verdict, show_score},
     gate::Gates,
+    labels::Basis,
     summary::{CriterionSummary, Example, Summary},
 };
 pub use case::{Judged, Layout, texts};
@@ -70,7 +71,14 @@ pub fn headline(summary: &Summary) -> Block {
         detail += &format!(". Mean score {}", mean(summary.score));
     }
     let text = summary.pass_rate.map_or("No case passed or failed".to_owned(), |rate| headline_rate("Pass rate", rate));
-    Block::Headline { tone: Tone::Plain, text, detail: detail + "." }
+    match summary.corrected_rate {
+        None => Block::Headline { tone: Tone::Plain, text, detail: detail + "." },
+        Some(corrected) => Block::Headline {
+            tone: Tone::Plain,
+            text: headline_rate("Corrected pass rate", corrected),
+            detail: format!("The judge alone: {text}. {detail}."),
+        },
+    }
 }
 
 fn notes(summary: &Summary) -> Vec<String> {
@@ -84,8 +92,9 @@ fn notes(summary: &Summary) -> Vec<String> {
         (summary.incomplete, "Incomplete, since decided despite an error"),
     ];
     let counts = counts.into_iter().filter(|(cases, _)| *cases > 0);
-    counts
-        .map(|(cases, words)| format!("{words}: {}.", counted(cases, "case")))
+    let correction = summary.correction.iter().map(|correction| correction.explanation.clone());
+    correction
+        .chain(counts.map(|(cases, words)| format!("{words}: {}.", counted(cases, "case"))))
         .chain(summary.notes.iter().cloned())
         .collect()
 }
@@ -157,10 +166,14 @@ fn next_steps(run: &Run, summary: &Summary) -> Vec<(String, String)> {
     let is_plain = |id: &&str| !id.starts_with('-') && id.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c));
     let worst = summary.worst.iter().find(|example| example.verdict == Verdict::Fail).or(summary.worst.first());
     let (case, id) = (worst.map(|example| example.id.as_str()).filter(is_plain).unwrap_or("CASE"), &run.id);
+    let check = match summary.correction.as_ref().is_some_and(|correction| correction.basis == Basis::Sample) {
+        true => format!("assize agree {id}"),
+        false => format!("assize label {id} --sample {}", summary.cases.min(50)),
+    };
     let steps = [
         ("See a case, with its prompts", format!("assize show {id} {case}")),
         ("Write a report", format!("assize report {id} --output-file report.html")),
-        ("Check the judge against people", format!("assize label {id} --sample {}", summary.cases.min(50))),
+        ("Check the judge against people", check),
     ];
     steps
         .into_iter()

@@ -39,6 +39,24 @@ struct Wording {
     reply: String,
 }
 
+impl Wording {
+    fn load() -> Result<Self> {
+        yaml::parse(include_str!("../../data/pairwise.yaml"), "pairwise.yaml")
+    }
+}
+
+impl Question {
+    /// What the judge is told, less the form of its reply, for people who answer the same question.
+    pub fn instructions(&self) -> Result<String> {
+        let Wording { role, criterion, .. } = Wording::load()?;
+        let asked = match self {
+            Self::General => &criterion,
+            Self::Criterion(text) | Self::Prompt(text) => text,
+        };
+        Ok(format!("{role}\n\nCriterion: {}", asked.trim()))
+    }
+}
+
 /// A question made ready to ask.
 #[derive(Debug)]
 pub struct Comparer {
@@ -53,7 +71,7 @@ pub struct Comparer {
 impl Comparer {
     /// `headers` are those of the file, which a prompt may name.
     pub fn new(question: &Question, setting: Arc<Setting>, headers: &[String]) -> Result<Self> {
-        let wording: Wording = yaml::parse(include_str!("../../data/pairwise.yaml"), "pairwise.yaml")?;
+        let wording = Wording::load()?;
         let (criterion, prompt) = match question {
             Question::Criterion(text) | Question::Prompt(text) if text.trim().is_empty() => {
                 return Err(Error::invalid("the criterion or prompt is empty"));

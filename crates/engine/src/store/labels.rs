@@ -1,1 +1,134 @@
-//! Labels and reviews in the store.
+//! Labels, the samples that they were drawn in, and reviews, in the store.
+
+use std::collections::{HashMap, HashSet};
+
+use assize_core::Key;
+
+use super::{Statement, Store, damaged, sql::statement, stamp, to_json};
+use crate::{
+    Result, Run,
+    labels::{Label, Review},
+};
+
+/// A case of a random sample.
+#[derive(Debug, Clone)]
+pub(crate) struct Draw {
+    pub position: u64,
+    pub content: Key,
+    /// What the run made of it, if it was judged.
+    pub verdict: Option<String>,
+}
+
+fn key(bytes: Vec<u8>) -> Result<Key> {
+    bytes.try_into().map(Key).map_err(|_| damaged("a hash has the wrong length"))
+}
+
+impl Store {
+    /// Every label of `question`, by content, with each case's raters in order of name.
+    pub(crate) async fn labels(&self, question: Key) -> Result<HashMap<Key, Vec<Label>>> {
+        let sql = "SELECT content, rater, rating, note, answer FROM labels WHERE question = $1 ORDER BY rater";
+        let mut labels = HashMap::<_, Vec<_>>::new();
+        for (content, rater, rating, note, answer) in self.fetch(statement!(sql, question)).await? {
+            labels.entry(key(content)?).or_default().push(Label { rater, rating, note, answer });
+        }
+        Ok(labels)
+    }
+
+    /// Saves labels by question and content. Each replaces its rater's earlier one.
+    pub(crate) async fn save_labels(&self, labels: Vec<(Key, Key, Label)>) -> Result<()> {
+        let now = stamp();
+        let row = |(question, content, Label { rater, rating, note, answer }): (Key, Key, Label)| {
+            [question.into(), content.into(), rater.into(), rating.into(), note.into(), answer.into(), now.into()]
+        };
+        let replace = "ON CONFLICT (question, content, rater) DO UPDATE SET rating = excluded.rating, \
+                       note = excluded.note, answer = excluded.answer, given = excluded.given";
+        let rows = labels.into_iter().map(row).collect();
+        self.write(Statement::insert("INSERT INTO labels", rows, replace)).await.map(drop)
+    }
+
+    /// A hash of the run's cases as they were read.
+    pub(crate) async fn hash_of_cases(&self, run: &Run) -> Result<Key> {
+        let select = statement!("SELECT hash FROM run_chunks WHERE run = $1 ORDER BY start", run.number);
+        Ok(Key::of(self.fetch::<(Vec<u8>,)>(select).await?.into_iter().map(|(hash,)| hash)))
+    }
+
+    pub(crate) async fn has_draws(&self) -> Result<bool> {
+        Ok(!self.fetch::<(i64,)>(statement!("SELECT turn FROM draws LIMIT 1")).await?.is_empty())
+    }
+
+    /// The sample of a population in the order drawn, with the verdicts of `run`.
+    pub(crate) async fn draws(&self, population: Key, run: &Run) -> Result<Vec<Draw>> {
+        let sql = "SELECT draws.place, content, verdict FROM draws LEFT JOIN verdicts \
+                   ON verdicts.run = $2 AND verdicts.place = draws.place WHERE population = $1 ORDER BY turn";
+        let rows = self.fetch::<(i64, Vec<u8>, Option<String>)>(statement!(sql, population, run.number)).await?;
+        let draw = |(place, content, verdict)| Ok(Draw { position: place as u64, content: key(content)?, verdict });
+        rows.into_iter().map(draw).collect()
+    }
+
+    /// Adds to a sample: each case's turn, position and content.
+    pub(crate) async fn add_draws(&self, population: Key, run: &Run, draws: Vec<(u64, u64, Key)>) -> Result<()> {
+        let row = |(turn, position, content): (u64, u64, Key)| {
+            [population.into(), turn.into(), position.into(), content.into(), run.id.as_str().into()]
+        };
+        let rows = draws.into_iter().map(row).collect();
+        self.write(Statement::insert("INSERT INTO draws", rows, "ON CONFLICT DO NOTHING")).await.map(drop)
+    }
+
+    pub(crate) async fn mark_sampled(&self, setup: Key, run: &Run) -> Result<()> {
+        let insert = statement!("INSERT INTO sampled_runs VALUES ($1, $2) ON CONFLICT DO NOTHING", setup, run.number);
+        self.write(vec![insert]).await.map(drop)
+    }
+
+    /// The ids of up to `limit` runs before `run` that have this setup and a sample, newest first.
+    pub(crate) async fn sampled_before(&self, setup: Key, run: &Run, limit: u64) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM sampled_runs JOIN runs ON number = run WHERE setup = $1 AND run < $2 \
+                   ORDER BY run DESC LIMIT $3";
+        let rows = self.fetch::<(String,)>(statement!(sql, setup, run.number, limit)).await?;
+        Ok(rows.into_iter().map(|(id,)| id).collect())
+    }
+
+    /// The contents whose labels of `question` a rubric was fitted to.
+    pub(crate) async fn tuned(&self, question: Key) -> Result<HashSet<Key>> {
+        let rows = self.fetch(statement!("SELECT content FROM tuned WHERE question = $1", question)).await?;
+        rows.into_iter().map(|(content,)| key(content)).collect()
+    }
+
+    /// Records a tuning: the contents that it learnt from, and each question that it reworded, with the original.
+    pub(crate) async fn mark_tuned(&self, question: Key, contents: &[Key], reworded: &[(Key, Key)]) -> Result<()> {
+        let used = contents.iter().map(|&content| [question.into(), content.into()]).collect();
+        let reworded = reworded.iter().map(|&(question, original)| [question.into(), original.into()]).collect();
+        let mut statements = Statement::insert("INSERT INTO tuned", used, "ON CONFLICT DO NOTHING");
+        statements.extend(Statement::insert("INSERT INTO rewordings", reworded, "ON CONFLICT DO NOTHING"));
+        self.write(statements).await.map(drop)
+    }
+
+    /// For those of `questions` that `tune` worded, the question that people were asked.
+    pub(crate) async fn originals(&self, questions: &[Key]) -> Result<HashMap<Key, Key>> {
+        let select = statement!("SELECT question, original FROM rewordings WHERE question").among(questions);
+        let rows = self.fetch_each(select).await?;
+        rows.into_iter().map(|(question, original)| Ok((key(question)?, key(original)?))).collect()
+    }
+
+    pub(crate) async fn add_review(&self, run: &Run, review: &Review) -> Result<()> {
+        let sql = "INSERT INTO reviews VALUES ($1, $2, $3, $4, $5)";
+        let insert = statement!(sql, run.number, review.position, stamp(), review.verdict.name(), to_json(review)?);
+        self.write(vec![insert]).await.map(drop)
+    }
+
+    /// Every review of the run, oldest first.
+    pub async fn reviews(&self, run: &Run) -> Result<Vec<Review>> {
+        self.read_reviews(vec![statement!("SELECT given, body FROM reviews WHERE run = $1", run.number)]).await
+    }
+
+    /// The reviews of the cases at `positions`, oldest first.
+    pub async fn reviews_at(&self, run: &Run, positions: &[u64]) -> Result<Vec<Review>> {
+        let select = statement!("SELECT given, body FROM reviews WHERE run = $1 AND place", run.number);
+        self.read_reviews(select.among(positions)).await
+    }
+
+    async fn read_reviews(&self, selects: Vec<Statement>) -> Result<Vec<Review>> {
+        let mut rows = self.fetch_each::<(i64, String)>(selects).await?;
+        rows.sort_unstable();
+        rows.iter().map(|(_, body)| serde_json::from_str(body).map_err(damaged)).collect()
+    }
+}

@@ -14,7 +14,8 @@ const SILENCE: i64 = 15_000_000;
 const ABANDONED: i64 = 24 * 3600 * 1_000_000;
 
 /// The tables that record a run, by its number in their column `run`. They are exported and deleted with it.
-pub(super) const OF_A_RUN: &[&str] = &["uses", "run_chunks", "verdicts", "blocks", "sittings"];
+pub(super) const OF_A_RUN: &[&str] =
+    &["uses", "run_chunks", "verdicts", "blocks", "sittings", "reviews", "sampled_runs"];
 
 pub(super) const NEXT_NUMBER: &str = "UPDATE counters SET value = value + 1 WHERE name = 'runs' RETURNING value";
 

@@ -1,6 +1,6 @@
 //! The pass rate that people would have given, from a judge's verdicts and a random sample of labels.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Measure, Undefined};
 use crate::{Estimate, wilson};
@@ -71,7 +71,7 @@ fn cautious_wilson(rate: f64, n: f64) -> Estimate {
 }
 
 /// How a judge treats the cases that people pass and those that people fail.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct ErrorRates {
     /// Of the cases that people pass, the share that the judge passes.
     pub sensitivity: Estimate,

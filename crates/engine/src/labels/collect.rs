@@ -1,0 +1,209 @@
+//! Gathers all that people said of a run's cases, beside what the judge said.
+
+use std::collections::{HashMap, HashSet};
+
+use assize_core::{
+    Case, Grade, Key, Outcome, Scale, Status, Verdict,
+    pairwise::{PairOutcome, Winner},
+    verdict::{decide, reaches},
+};
+use futures::TryStreamExt;
+use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::{
+    Answers, Form, Label, filled,
+    form::side,
+    header,
+    words::{Word, several},
+};
+use crate::{Error, Kind, Result, summary::cluster};
+
+/// The judge's answer to one question.
+#[derive(Debug)]
+pub(crate) struct Judged {
+    pub rating: Option<f64>,
+    pub explanation: String,
+    pub erred: bool,
+}
+
+/// A judged case that people labelled or reviewed.
+#[derive(Debug)]
+pub(crate) struct Labelled {
+    pub position: u64,
+    pub id: String,
+    pub content: Key,
+    pub cluster: Option<u64>,
+    /// These two have a place for each of the form's questions.
+    pub labels: Vec<Vec<Label>>,
+    pub judged: Vec<Judged>,
+    /// The newest review, as a label of the whole case.
+    pub review: Option<Label>,
+    /// The `label` column's raters and texts, and the case's place in its file.
+    written: (Vec<(String, String)>, String),
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Collected {
+    pub labelled: Vec<Labelled>,
+    /// The other cases, counted by cluster and by the bits of the judge's rating of the whole case.
+    pub rest: IndexMap<(Option<u64>, Option<u64>), u64>,
+}
+
+impl Labelled {
+    /// People's word on the whole case: the newest review, or else the majority of the labels.
+    pub fn passed(&self) -> Option<bool> {
+        let reviewed = self.review.as_ref().map(|review| review.rating);
+        reviewed.or_else(|| self.merged(0, Answers::PassFail)).map(|rating| rating == 1.0)
+    }
+
+    /// People's score on the rubric's criterion at `index`, where they graded it by itself.
+    pub fn score(&self, form: &Form<'_>, index: usize) -> Option<f64> {
+        self.merged(index + 1, form.questions.get(index + 1)?.kind)
+    }
+
+    fn merged(&self, question: usize, kind: Answers) -> Option<f64> {
+        kind.level().class(&mut self.labels[question].iter().map(|label| label.rating).collect::<Vec<_>>())
+    }
+
+    /// What people wrote about the whole case, the review first.
+    pub fn remarks(&self) -> impl Iterator<Item = &Label> {
+        self.review.iter().chain(&self.labels[0])
+    }
+}
+
+impl Form<'_> {
+    /// Reads the run through. Memory grows with the labelled cases only.
+    pub(crate) async fn collect(&self) -> Result<Collected> {
+        let mut found = match self.run.kind {
+            Kind::Compare => self.gather(|pair: &PairOutcome| vec![preference(pair)]).await?,
+            _ => self.gather(|outcome: &Outcome| self.ratings(outcome)).await?,
+        };
+        self.read_column(&mut found.labelled)?;
+        found.labelled.iter_mut().for_each(|case| self.decide_by_criteria(case));
+        Ok(found)
+    }
+
+    async fn gather<O: DeserializeOwned + Send + 'static>(
+        &self,
+        judged: impl Fn(&O) -> Vec<Judged>,
+    ) -> Result<Collected> {
+        let mut stored = Vec::new();
+        for question in &self.questions {
+            stored.push(self.store.labels(question.key).await?);
+        }
+        let mut reviews = HashMap::new();
+        for review in self.store.reviews(self.run).await? {
+            let label = Label::new(review.reviewer, f64::from(review.verdict.passed() == Some(true)));
+            reviews
+                .insert(review.position, Label { note: filled(Some(&review.reason)), answer: review.answer, ..label });
+        }
+        let (mut found, mut used, mut rows) = (Collected::default(), HashSet::new(), self.store.rows::<O>(self.run));
+        while let Some(row) = rows.try_next().await? {
+            let (content, cluster) = (self.content(&row.case), cluster(row.case.group.as_deref()));
+            // A label is one observation, however many cases have its text.
+            let is_new = stored.iter().any(|labels| labels.contains_key(&content)) && used.insert(content);
+            let (review, written) = (reviews.remove(&row.position), self.written(&row.case));
+            let judged = judged(&row.outcome);
+            if !is_new && review.is_none() && written.is_empty() {
+                *found.rest.entry((cluster, judged[0].rating.map(f64::to_bits))).or_default() += 1;
+                continue;
+            }
+            let labels =
+                stored.iter().map(|labels| labels.get(&content).filter(|_| is_new).cloned().unwrap_or_default());
+            let Case { id, place, .. } = row.case;
+            let (position, labels, written) =
+                (row.position, labels.collect(), (written, place.unwrap_or_else(|| id.clone())));
+            found.labelled.push(Labelled { position, id, content, cluster, labels, judged, review, written });
+        }
+        Ok(found)
+    }
+
+    fn ratings(&self, outcome: &Outcome) -> Vec<Judged> {
+        let alike =
+            outcome.grades.iter().filter(|grade| grade.status == outcome.verdict.into() && grade.judge.is_some());
+        let reasons: Vec<_> = alike.map(|grade| grade.explanation.as_str()).take(3).collect();
+        let explanation = format!("{} {}", outcome.because, reasons.join(" ")).trim().to_owned();
+        let erred = outcome.verdict == Verdict::Error;
+        let whole = Judged { rating: outcome.verdict.passed().map(f64::from), explanation, erred };
+        let criteria = self.questions[1..].iter().map(|question| {
+            let grade = outcome.grades.iter().find(|grade| grade.criterion == question.name);
+            let (rating, explanation) = grade.map(|grade| (grade.score, grade.explanation.clone())).unwrap_or_default();
+            Judged { rating, explanation, erred }
+        });
+        [whole].into_iter().chain(criteria).collect()
+    }
+
+    /// The raters and ratings in the case's own `label` column. In a pair, a system's name stands for its side.
+    fn written(&self, case: &Case) -> Vec<(String, String)> {
+        let text = match &case.label {
+            None => return Vec::new(),
+            Some(Value::String(text)) => text.clone(),
+            Some(other) => other.to_string(),
+        };
+        let listed = several(&text)
+            .map(|list| list.into_iter().map(|(rater, text)| (format!("{} {rater}", header::LABEL), text)));
+        let mut ratings: Vec<_> =
+            listed.map_or_else(|| vec![(header::LABEL.to_owned(), text.clone())], Iterator::collect);
+        ratings.retain(|(_, text)| !Word::new(text).is_undecided());
+        if let Some(rival) = &case.rival {
+            let systems = [&case.system, &rival.system].map(|system| system.as_deref().unwrap_or_default());
+            for (_, text) in &mut ratings {
+                *text = Winner::read(text, systems).map_or_else(|| text.clone(), |winner| winner.name().to_owned());
+            }
+        }
+        ratings
+    }
+
+    /// Turns the `label` column into labels. On a rubric with scores, it holds verdicts or else scores.
+    fn read_column(&self, cases: &mut [Labelled]) -> Result<()> {
+        let texts = || cases.iter().flat_map(|case| &case.written.0).map(|(_, text)| Word::new(text));
+        let has_scores = texts().any(|word| word.pass_fail().is_none() && word.number().is_some());
+        let scored = self.run.spec.rubric.as_ref().filter(|rubric| has_scores && rubric.scale != Scale::PassFail);
+        let kind = if scored.is_some() { self.questions[1].kind } else { self.whole().kind };
+        for case in cases {
+            let (written, place) = std::mem::take(&mut case.written);
+            for (rater, text) in written {
+                let at = |error: Error| error.at(format_args!("{}, {place}, `label`", self.run.spec.input.name));
+                let Some(rating) = kind.read(&text).map_err(at)? else { continue };
+                let (question, rating) = match scored {
+                    None => (0, rating),
+                    Some(rubric) if rubric.criteria.len() == 1 => (1, rating),
+                    Some(rubric) => (0, f64::from(rubric.threshold.is_some_and(|bar| reaches(rating, bar)))),
+                };
+                case.labels[question].push(Label::new(rater, rating));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives a rater who graded only criteria the verdict that their grades earn under the rubric, if they settle it.
+    fn decide_by_criteria(&self, case: &mut Labelled) {
+        let Some(rubric) = &self.run.spec.rubric else { return };
+        let (whole, criteria) = case.labels.split_at_mut(1);
+        for label in criteria.iter().flatten() {
+            if whole[0].iter().any(|own| own.rater == label.rater) {
+                continue;
+            }
+            let grade = |(question, labels): (&super::Question, &Vec<Label>)| Grade {
+                score: labels.iter().find(|own| own.rater == label.rater).map(|own| own.rating),
+                ..Grade::new(&question.name, Status::Review, "")
+            };
+            let verdict = decide(rubric, self.questions[1..].iter().zip(&*criteria).map(grade).collect()).verdict;
+            // One criterion can fail a case but not pass it, so a partial set of grades would only ever add failures.
+            let complete = criteria.iter().all(|labels| labels.iter().any(|own| own.rater == label.rater));
+            whole[0].extend(
+                verdict.passed().filter(|_| complete).map(|passed| Label { rating: passed.into(), ..label.clone() }),
+            );
+        }
+    }
+}
+
+fn preference(pair: &PairOutcome) -> Judged {
+    let reason = pair.votes.first().map_or("", |vote| &vote.a_first.explanation);
+    // As in the win rate, a judge that changes its mind with the order prefers neither.
+    let winner = if pair.winner == Winner::Flipped { Winner::Tie } else { pair.winner };
+    let explanation = format!("{} {reason}", pair.because).trim().to_owned();
+    Judged { rating: side(winner), explanation, erred: winner == Winner::Error }
+}

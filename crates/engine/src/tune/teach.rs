@@ -1,0 +1,265 @@
+//! The changes to a rubric that a chat judge must try out: worked examples, and clearer wording that it proposes.
+
+use std::sync::Arc;
+
+use assize_core::{
+    Case, Chat, Criterion, Example, Grade, Outcome, Request, Rubric, Scale, Status, Verdict,
+    grader::{Style, describe},
+    prompt::{USUAL_FIELDS, blocks},
+    reply::{Unreadable, read_object},
+    verdict::reaches,
+};
+use futures::{StreamExt, TryStreamExt};
+use serde_json::json;
+
+use super::{Draft, Lesson, accuracy, refit::refit};
+use crate::{
+    Bench, Engine, Error, Event, Kind, Options, Result, Run, Spec, Totals, Watch,
+    labels::Form,
+    pipeline::{Halt, Query, Session},
+    scoring::Scorer,
+};
+
+/// Every later call carries the examples, so they are few and short.
+const MAX_EXAMPLES: usize = 4;
+const MAX_EXAMPLE_BYTES: usize = 4000;
+/// What the judge reads when it rewords a criterion.
+const MAX_SHOWN: usize = 12;
+const MAX_SHOWN_BYTES: usize = 8000;
+const MAX_DESCRIPTION_BYTES: usize = 2000;
+/// With more errors than one case in this many, a trial says nothing about a rubric.
+const ERRORS_ONE_IN: usize = 10;
+/// Cases at work at once. Each judge keeps its own, lower limit on calls.
+const WINDOW: usize = 64;
+
+/// Whether every judge reads a criterion's wording.
+pub(super) fn can_teach(spec: &Spec) -> bool {
+    spec.judges.iter().all(|seat| matches!(seat.style, Style::Chat | Style::SingleCall))
+}
+
+/// The judges of a run, at work in an unlisted run that keeps their replies.
+pub(super) struct Teacher {
+    run: Run,
+    session: Arc<Session>,
+}
+
+/// A lesson that the judge got wrong, as a judge may see it.
+struct Miss<'a> {
+    index: usize,
+    shown: Case,
+    lesson: &'a Lesson,
+    outcome: &'a Outcome,
+}
+
+impl Teacher {
+    pub async fn open(engine: &Engine, run: &Run, budget: Option<f64>, watch: &Watch) -> Result<Self> {
+        let options = Options { budget, no_cache: false, batch: false, stop_early: None, ..run.spec.options.clone() };
+        let spec = Spec { options: options.resolved(&engine.config)?, ..run.spec.clone() };
+        let bench = Bench::reopen(&engine.config, &spec)
+            .map_err(|error| error.help("restore the judge, or fit only the threshold with --no-calls"))?;
+        let run = engine.store.create_run(Kind::Tune, spec).await?;
+        Ok(Self { session: Session::open(&engine.store, &run, bench, watch)?, run })
+    }
+
+    /// Commits the replies, and gives what they cost.
+    pub async fn close(self, engine: &Engine) -> Result<Totals> {
+        self.session.close().await?;
+        Ok(engine.store.with_totals(self.run).await?.totals)
+    }
+
+    /// The draft that beats `base` most on `fit`, with its outcomes on `held`. `None` if none beats it.
+    pub async fn improve(
+        &self,
+        base: &Draft,
+        fit: &[Lesson],
+        held: &[Lesson],
+        form: &Form<'_>,
+        notes: &mut Vec<String>,
+    ) -> Result<Option<Draft>> {
+        let asker = self.session.asker();
+        let wrong = fit.iter().zip(&base.outcomes).enumerate();
+        let misses: Vec<_> = wrong
+            .filter(|(_, (lesson, outcome))| outcome.verdict.passed() == Some(!lesson.passed))
+            .map(|(index, (lesson, outcome))| Miss {
+                index,
+                shown: asker.shown(&lesson.case).into_owned(),
+                lesson,
+                outcome,
+            })
+            .collect();
+        let (with_examples, shown) = add_examples(base, &misses, form);
+        let reworded = self.reword(&with_examples, &misses, notes).await?;
+        let (mut most, mut best, mut tried) = (accuracy(fit, &base.outcomes, &shown), None, &base.rubric);
+        for draft in [&with_examples, &reworded] {
+            if draft.rubric == *tried || most == 1.0 {
+                continue;
+            }
+            tried = &draft.rubric;
+            let outcomes = self.judge(&draft.rubric, fit, "trying a new rubric").await?;
+            let draft = refit(Draft { outcomes, ..draft.clone() }, fit, form);
+            let agreed = accuracy(fit, &draft.outcomes, &shown);
+            if agreed > most {
+                (most, best) = (agreed, Some(draft));
+            }
+        }
+        let Some(best) = best else {
+            notes
+                .extend((*tried != base.rubric).then(|| "Examples and new wording did not help the judge.".to_owned()));
+            return Ok(None);
+        };
+        Ok(Some(Draft { outcomes: self.judge(&best.rubric, held, "measuring on held-out labels").await?, ..best }))
+    }
+
+    async fn judge(&self, rubric: &Rubric, lessons: &[Lesson], doing: &str) -> Result<Vec<Outcome>> {
+        let (session, total) = (&self.session, lessons.len() as u64);
+        let scorer = Scorer::new(rubric.clone().checked()?, &self.run.spec, &self.run.spec.panel)?;
+        session.emit(Event::Started { run: self.run.id.clone(), total, remaining: total });
+        session.emit(Event::Waiting(doing.to_owned()));
+        let scorer = &scorer;
+        let one = |index: usize| async move {
+            let outcome = scorer.outcome(&lessons[index].case, &session.asker()).await.map_err(|Halt| self.halted())?;
+            session.emit(Event::Judged { verdict: outcome.verdict.name() });
+            Ok::<_, Error>(outcome)
+        };
+        let outcomes: Vec<_> = futures::stream::iter(0..lessons.len()).map(one).buffered(WINDOW).try_collect().await?;
+        match outcomes.iter().filter(|outcome| outcome.verdict == Verdict::Error).nth(outcomes.len() / ERRORS_ONE_IN) {
+            Some(failed) => Err(Error::unavailable(format!("case `{}`: {}", failed.id, failed.because))
+                .help("run the same command again, which asks only what failed, or use --no-calls")),
+            None => Ok(outcomes),
+        }
+    }
+
+    fn halted(&self) -> Error {
+        self.session.stopped().unwrap_or_else(|| Error::unavailable("the store failed while tuning"))
+    }
+
+    /// The draft with each described criterion as the judge would reword it, having seen where it went wrong.
+    async fn reword(&self, draft: &Draft, misses: &[Miss<'_>], notes: &mut Vec<String>) -> Result<Draft> {
+        let (mut draft, asker) = (draft.clone(), self.session.asker());
+        let scale = draft.rubric.scale;
+        for criterion in draft.rubric.criteria.iter_mut().filter(|c| c.prompt.is_none() && !c.is_gold()) {
+            let suspect = |miss: &&Miss<'_>| {
+                miss.grade(criterion).is_some_and(|grade| grade.status == miss.outcome.verdict.into())
+            };
+            let cases = misses.iter().filter(suspect).map(|miss| self.retell(miss, criterion));
+            let cases: Vec<_> = cases.filter(|text| text.len() <= MAX_SHOWN_BYTES).take(MAX_SHOWN).collect();
+            if cases.is_empty() {
+                continue;
+            }
+            let described = describe(&Criterion { examples: Vec::new(), ..criterion.clone() }, scale);
+            let judged: Vec<_> = cases.iter().map(String::as_str).collect();
+            let texts: Vec<_> =
+                [("criterion", &*described)].into_iter().chain(judged.iter().map(|case| ("case", *case))).collect();
+            let request = Request::Chat(Chat {
+                system: include_str!("reword.txt").trim().into(),
+                user: blocks(&texts),
+                schema: schema(),
+            });
+            let query = Query { seat: self.run.spec.panel[0], repeat: 0, label: &criterion.name, request: &request };
+            let answer = asker.ask(query, |reply| {
+                let object = read_object(reply, &judged)?;
+                let text = object.get("description").and_then(|text| text.as_str()).unwrap_or_default().trim();
+                let unusable = || Unreadable { cause: "its reply holds no usable description".into(), ask_again: true };
+                (1..=MAX_DESCRIPTION_BYTES).contains(&text.len()).then(|| text.to_owned()).ok_or_else(unusable)
+            });
+            match answer.await.map_err(|Halt| self.halted())?.value {
+                Ok(text) if Some(text.as_str()) == criterion.description.as_deref().map(str::trim) => {}
+                Ok(text) => {
+                    draft.changes.push(format!("Reworded {}: {text}", criterion.name));
+                    (criterion.description, criterion.builtin) = (Some(text), None);
+                }
+                Err(cause) => notes.push(format!("The judge proposed no wording for {}: {cause}", criterion.name)),
+            }
+        }
+        Ok(draft)
+    }
+
+    /// A miss in words: the fields that `criterion` shows the judge, then both verdicts with their reasons.
+    fn retell(&self, miss: &Miss<'_>, criterion: &Criterion) -> String {
+        let own: Vec<_> = criterion.fields.iter().map(String::as_str).collect();
+        let fields = self.run.spec.setting.texts(&miss.shown, if own.is_empty() { USUAL_FIELDS.to_vec() } else { own });
+        let (people, judge) = (Status::of(miss.lesson.passed), miss.outcome.verdict);
+        let reason = miss.grade(criterion).map_or("", |grade| &grade.explanation);
+        let note = miss.note(&self.run.spec).unwrap_or_default();
+        format!("{}\n\nThe grader's verdict: {judge}. {reason}\nPeople's verdict: {people}. {note}", blocks(&fields))
+    }
+}
+
+fn schema() -> Option<Arc<serde_json::value::RawValue>> {
+    let schema = json!({
+        "type": "object",
+        "properties": {"explanation": {"type": "string"}, "description": {"type": "string"}},
+        "required": ["explanation", "description"],
+        "additionalProperties": false,
+    });
+    serde_json::value::to_raw_value(&schema).ok().map(Arc::from)
+}
+
+impl Miss<'_> {
+    fn grade(&self, criterion: &Criterion) -> Option<&Grade> {
+        self.outcome.grades.iter().find(|grade| grade.criterion == criterion.name && grade.score.is_some())
+    }
+
+    /// People's reason. They saw the whole case, so under redaction or with withheld columns, no judge reads it.
+    fn note(&self, spec: &Spec) -> Option<&str> {
+        let private = spec.options.redact.is_some() || !spec.options.withhold.is_empty();
+        let mut agreeing = self.lesson.people.remarks().filter(|label| (label.rating == 1.0) == self.lesson.passed);
+        agreeing.find_map(|label| label.note.as_deref()).filter(|_| !private)
+    }
+
+    /// The score that people's word implies for the criterion at `index`, where the judge's is on the wrong side.
+    /// A failure of the whole case is put down to a criterion only when it clearly is the weakest.
+    fn right_score(&self, rubric: &Rubric, index: usize, form: &Form<'_>) -> Option<f64> {
+        let criterion = &rubric.criteria[index];
+        let (given, bar) = (self.grade(criterion)?.score?, rubric.bar(criterion));
+        let others =
+            rubric.criteria.iter().filter(|other| other.name != criterion.name && other.sufficient != Some(false));
+        let weakest = others.filter_map(|other| self.grade(other)?.score).all(|other| other > given);
+        let implied = match (rubric.scale, self.lesson.passed) {
+            (_, false) if !weakest => None,
+            (Scale::PassFail, passed) => Some(passed.into()),
+            (scale, true) => Some(bar.midpoint(scale.top()).ceil()),
+            (scale, false) => Some(bar.midpoint(scale.bottom()).floor()),
+        };
+        let score = self.lesson.people.score(form, index).or(implied)?;
+        (reaches(score, bar) != reaches(given, bar)).then_some(score)
+    }
+
+    /// `None` where an example could not hold all that the judge saw.
+    fn example(&self, criterion: &Criterion, score: f64, spec: &Spec) -> Option<Example> {
+        let sees = |field: &str| criterion.fields.is_empty() || criterion.fields.iter().any(|own| own == field);
+        let text = |field| spec.setting.text(&self.shown, field).filter(|_| sees(field)).map(String::from);
+        let example = Example {
+            input: text("input").unwrap_or_default(),
+            context: text("context"),
+            reference: text("reference"),
+            output: text("output")?,
+            score,
+            explanation: self.note(spec).map(str::to_owned),
+        };
+        let whole = text("history").or(text("trace")).is_none()
+            && criterion.fields.iter().all(|field| USUAL_FIELDS.contains(&field.as_str()));
+        (whole && json!(example).to_string().len() <= MAX_EXAMPLE_BYTES).then_some(example)
+    }
+}
+
+/// The draft with worked examples from the misses, and the lessons that they show.
+fn add_examples(base: &Draft, misses: &[Miss<'_>], form: &Form<'_>) -> (Draft, Vec<usize>) {
+    let (mut draft, mut shown) = (base.clone(), Vec::new());
+    // A user's prompt may keep parts of a case from the judge, which an example would give away.
+    let open = draft.rubric.criteria.iter_mut().enumerate().filter(|(_, c)| c.prompt.is_none() && !c.is_gold());
+    for (index, criterion) in open {
+        let example = |miss: &Miss<'_>| {
+            let score = miss.right_score(&base.rubric, index, form)?;
+            Some((miss.index, miss.example(criterion, score, &form.run.spec)?))
+        };
+        let (lessons, examples): (Vec<_>, Vec<_>) = misses.iter().filter_map(example).take(MAX_EXAMPLES).unzip();
+        if !examples.is_empty() {
+            let plural = if examples.len() == 1 { "" } else { "s" };
+            draft.changes.push(format!("Gave {} {} worked example{plural}.", criterion.name, examples.len()));
+        }
+        criterion.examples.extend(examples);
+        shown.extend(lessons);
+    }
+    (draft, shown)
+}
