@@ -103,13 +103,18 @@ struct Accounts {
     spent: f64,
     reserved: f64,
     open: usize,
+    /// The most that a call has cost, as a multiple of its worst case and at least 1: a gateway may ignore the cap.
+    /// Until one call has shown that, calls go one at a time.
+    overrun: Option<f64>,
 }
 
 impl Local {
     /// `None` while open reservations leave the answer in doubt.
     fn try_reserve(&self, usd: f64) -> Option<bool> {
         let mut accounts = lock(&self.accounts);
-        let fits = accounts.spent + accounts.reserved + usd <= self.limit;
+        let is_blind = accounts.overrun.is_none() && accounts.reserved > 0.0 && usd > 0.0;
+        let at_stake = (accounts.reserved + usd) * accounts.overrun.unwrap_or(1.0);
+        let fits = !is_blind && accounts.spent + at_stake <= self.limit;
         if fits {
             accounts.reserved += usd;
             accounts.open += 1;
@@ -136,6 +141,9 @@ impl Ledger for Local {
         accounts.open -= 1;
         accounts.reserved = if accounts.open == 0 { 0.0 } else { accounts.reserved - reserved };
         accounts.spent += spent;
+        if reserved > 0.0 && spent > 0.0 {
+            accounts.overrun = Some(accounts.overrun.unwrap_or(1.0).max(spent / reserved));
+        }
         self.settled.notify_one();
     }
 

@@ -177,6 +177,8 @@ impl Control {
     }
 }
 
+type First<'a> = tokio::sync::MutexGuard<'a, ()>;
+
 pub(crate) struct Gate {
     control: Mutex<Control>,
     /// Only the first in line watches `control`, so calls go in order and a change wakes one task.
@@ -190,9 +192,13 @@ impl Gate {
         Self { control, line: Default::default(), changed: Notify::new() }
     }
 
-    /// Waits for a call's turn. `limit` is the user's own limiter, with the call's tokens.
-    pub async fn enter(&self, limit: Option<(&dyn Limiter, u64)>) -> Result<Slot<'_>> {
-        let _first = self.line.lock().await;
+    /// Waits until a call is the first in line.
+    pub async fn queue(&self) -> First<'_> {
+        self.line.lock().await
+    }
+
+    /// Waits for the turn of the first in line. `limit` is the user's own limiter, with the call's tokens.
+    pub async fn enter(&self, _first: First<'_>, limit: Option<(&dyn Limiter, u64)>) -> Result<Slot<'_>> {
         if let Some((limiter, tokens)) = limit.filter(|_| lock(&self.control).stopped.is_none()) {
             limiter.take(tokens).await?;
         }

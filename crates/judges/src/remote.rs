@@ -110,6 +110,8 @@ impl Remote {
         budget: Option<(&Budget, f64)>,
         is_retry: bool,
     ) -> Result<Result<Reply, (Fault, Duration)>, Failure> {
+        // Money is set aside only at the head of the line, when what the calls ahead have cost is known.
+        let first = self.gate.queue().await;
         let mut reservation = match budget {
             Some((budget, worst)) => Some(budget.reserve(worst).await?),
             None => None,
@@ -119,7 +121,7 @@ impl Remote {
             let usage = tokens::expected(request);
             (limiter, usage.input + usage.output)
         });
-        let slot = self.gate.enter(limit).await.map_err(Failure::Stop)?;
+        let slot = self.gate.enter(first, limit).await.map_err(Failure::Stop)?;
         charge(None);
         let start = Instant::now();
         let timed_out = |_| Err(Fault::Lost(format!("timed out after {} s", self.timeout.as_secs_f64())));

@@ -51,6 +51,7 @@ pub(crate) fn was_cut(request: &Request, counted: u64, cuts_at_context: bool) ->
     let on_edge = counted >= 2048 && (counted..=counted + 1).any(u64::is_power_of_two);
     // Tokenizers do not merge across words, or across more than a few Chinese or Japanese characters.
     let pieces = |text: &str| text.split_whitespace().count() + text.chars().filter(|c| *c >= '\u{3040}').count() / 3;
-    let fewest = ((pieces(&chat.system) + pieces(&chat.user)) as u64).min(bytes / 5);
-    (cuts_at_context && on_edge) || (fewest >= 1500 && counted < fewest * 9 / 10)
+    let falls_short = |fewest: u64| fewest >= 1500 && counted < fewest * 9 / 10;
+    (cuts_at_context && on_edge)
+        || (falls_short(bytes / 5) && falls_short((pieces(&chat.system) + pieces(&chat.user)) as u64))
 }

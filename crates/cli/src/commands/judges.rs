@@ -105,5 +105,5 @@ fn is_allowed(listing: &Listing, config: &Config) -> bool {
 async fn attempt(judge: &Judge) -> Trial {
     let start = Instant::now();
     let reply = judge.probe().await.map_err(|failure| failure.to_string())?;
-    Ok(format!("answered in {:.1} s; cost {}", start.elapsed().as_secs_f64(), money(reply.cost_usd)))
+    Ok(format!("answered in {} ms; cost {}", start.elapsed().as_millis(), money(reply.cost_usd)))
 }

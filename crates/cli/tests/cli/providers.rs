@@ -103,7 +103,7 @@ fn a_hosted_judge_is_reached_through_the_proxy_and_a_local_one_never() {
 #[test]
 fn a_budget_holds_with_256_calls_in_flight_and_the_run_resumes() {
     let mock = Mock::start(|call| {
-        let wait = Duration::from_millis(if call.number < 256 { 1500 } else { 0 });
+        let wait = Duration::from_millis(if (1..=256).contains(&call.number) { 1500 } else { 0 });
         Answer::pass(call).tokens(200, 4000).after(wait)
     });
     let project = project(&mock, 500);

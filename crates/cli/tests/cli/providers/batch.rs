@@ -97,3 +97,14 @@ fn a_budget_holds_over_batches_and_what_it_paid_for_is_judged() {
     judge(&project, "--judge openai --batch --budget 1", 0);
     assert_eq!(mock.count(), 20);
 }
+
+#[test]
+fn a_batch_that_expired_or_found_the_queue_full_is_submitted_again() {
+    let full = json!({"status": "failed", "errors": {"data": [{"code": "token_limit_exceeded"}]}});
+    for ended in [json!({"status": "expired"}), full] {
+        let mock = Mock::passing();
+        mock.intercept_batches(move |call| call.path.ends_with("/batch_0").then(|| Answer::status(200, &ended)));
+        assert_eq!(judge(&project(&mock, 2), "--batch", 0)["summary"]["passed"], 2);
+        assert!(mock.calls().iter().all(|call| call.batched) && mock.batches() == 2);
+    }
+}
