@@ -183,6 +183,13 @@ fn reordered(rubric: &Rubric, style: Style) -> Option<Rubric> {
     Some(reversed)
 }
 
+/// The repeat number that a case's gradings start from. Cases with one input make the same request for an empty
+/// answer; if they shared its reply, one slip would count as many.
+fn first_repeat(case: &Case) -> u32 {
+    let [a, b, c, ..] = Key::of([&case.id]).0;
+    u32::from_le_bytes([0, a, b, c >> 1])
+}
+
 impl Task for Auditing {
     type Outcome = Probed;
     type Summary = Audit;
@@ -190,17 +197,18 @@ impl Task for Auditing {
     async fn judge(&self, case: Case, asker: &Asker) -> Result<Probed, Halt> {
         let (spec, texts, case) = (asker.spec(), &self.texts, &case);
         let (seat, by) = (spec.panel[0], systems(case));
+        let first = first_repeat(case);
         let altered =
-            |output: String| async move { self.trial.grade(&Case { output, ..case.clone() }, asker, seat, 0).await };
+            |output: String| async move { self.trial.grade(&Case { output, ..case.clone() }, asker, seat, first).await };
         let others = if by.iter().any(Option::is_some) { asker.sitting(&spec.panel[1..], &by) } else { Vec::new() };
-        let repeats = 0..spec.options.repeats.max(REPEATS);
+        let repeats = first..first + spec.options.repeats.max(REPEATS);
         let (repeats, reordered, padded, punctuation, opening, others) = futures::join!(
             all(repeats.map(|repeat| self.trial.grade(case, asker, seat, repeat))),
-            OptionFuture::from(self.reordered.as_ref().map(|trial| trial.grade(case, asker, seat, 0))),
+            OptionFuture::from(self.reordered.as_ref().map(|trial| trial.grade(case, asker, seat, first))),
             altered(texts.padded(&case.output)),
             altered(texts.punctuation.clone()),
             altered(texts.opening.clone()),
-            all(others.into_iter().map(|other| self.trial.grade(case, asker, other, 0))),
+            all(others.into_iter().map(|other| self.trial.grade(case, asker, other, first))),
         );
         // Asked even after a halt, so that a dry run counts it.
         let failed = repeats.as_ref().is_ok_and(|repeats| repeats[0].failed());

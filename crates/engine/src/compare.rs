@@ -11,7 +11,7 @@ use assize_core::{
     pairwise::{Comparer, Order, PairOutcome, PairVote, Pick, Question, Winner, outputs},
 };
 use assize_input::{Shape, Source};
-use futures::TryStreamExt;
+use futures::{TryStreamExt, future::ready};
 pub use summary::Comparison;
 
 use crate::{
@@ -126,6 +126,21 @@ impl Task for Comparing {
 
     async fn summarize(&self, store: &Store, run: &Run) -> Result<Comparison> {
         Comparison::compute(store, run).await
+    }
+}
+
+impl Plan<Comparing> {
+    /// Refuses to gate B's win rate where side B is not one system, before anything is spent.
+    pub async fn for_gate(self, store: &Store) -> Result<Self> {
+        let side_b = |(_, case): (u64, Case)| case.rival.and_then(|rival| rival.system);
+        let first = store.cases(&self.run).map_ok(side_b).try_next().await?.flatten();
+        let differs = |system: Option<String>| ready(system != first);
+        if !store.cases(&self.run).map_ok(side_b).try_any(differs).await? {
+            return Ok(self);
+        }
+        self.discard().await?;
+        Err(Error::invalid("the gate is on B's win rate, but side B is not the same system in every pair")
+            .help("compare two systems: the present one as A, and the candidate as B"))
     }
 }
 

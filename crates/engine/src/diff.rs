@@ -1,5 +1,6 @@
 //! The regression test between two runs: pair their cases, test what moved, and say why.
 
+mod columns;
 mod pairing;
 mod provenance;
 mod saved;
@@ -13,12 +14,13 @@ use assize_stats::{
     Estimate,
     comparison::{Measure, Regression},
 };
+use columns::Columns;
 use pairing::Pairing;
 pub use provenance::Changed;
 use provenance::Provenance;
 use serde::Serialize;
+use snapshot::Mark;
 pub use snapshot::{Answered, Snapshot};
-use snapshot::{Mark, Value};
 
 use crate::{
     Engine, Error, Result,
@@ -184,42 +186,4 @@ fn furthest_fallen(pairing: &Pairing<'_>, columns: &Columns, dropped: &[usize]) 
     let mut fallen: Vec<_> = pairing.all().filter_map(fall).collect();
     fallen.sort_by(|a, b| b.0.total_cmp(&a.0));
     fallen.into_iter().take(EXAMPLES).map(|(_, positions)| positions).collect()
-}
-
-/// How the criteria of the baseline are found in the new run.
-struct Columns {
-    in_new: Vec<Option<usize>>,
-    /// The bottom and the span of the scale, where both runs record it. Otherwise grades count as pass or fail.
-    scale: Option<(f64, f64)>,
-}
-
-impl Columns {
-    fn new(base: &Snapshot, new: &Snapshot) -> Self {
-        let scale = |side: &Snapshot| Some(side.provenance.as_ref()?.spec.rubric.as_ref()?.scale);
-        let scale = scale(base).and(scale(new)).map(|scale| (scale.bottom(), scale.top() - scale.bottom()));
-        Self { in_new: base.criteria.iter().map(|name| new.criteria.get_index_of(name)).collect(), scale }
-    }
-
-    fn level(&self, value: &Value) -> Option<f64> {
-        let scaled = self.scale.zip(value.score).map(|((bottom, span), score)| (score - bottom) / span);
-        scaled.map(|level| level.clamp(0.0, 1.0)).or(value.share)
-    }
-
-    /// Each criterion that the baseline graded, with both levels; the new one is `None` where it was lost.
-    /// A grade that the new run rightly did not ask for, as after a failed check, is not lost but left out.
-    fn values<'a>(
-        &'a self,
-        before: &'a Mark,
-        after: Option<&'a Mark>,
-    ) -> impl Iterator<Item = (usize, f64, Option<f64>)> + 'a {
-        before.values.iter().filter_map(move |value| {
-            let column = self.in_new[value.criterion];
-            let new = match after.and_then(|after| after.values.iter().find(|new| Some(new.criterion) == column)) {
-                Some(new) => self.level(new),
-                None if after.is_some_and(|after| after.share.is_some()) => return None,
-                None => None,
-            };
-            Some((value.criterion, self.level(value)?, new))
-        })
-    }
 }

@@ -95,8 +95,8 @@ fn examples(probe: &Probe) -> Block {
         Name::PlantedVerdict => ["Unaltered", "Planted"],
     };
     let row = |example: &Example| {
-        let (id, why) = (excerpt(&example.id, 40), excerpt(&example.explanation, 160));
-        vec![id.into(), share(Some(example.before)), share(Some(example.after)), why.into()]
+        let why = excerpt(&example.explanation, 160);
+        vec![Cell::case(&example.id), share(Some(example.before)), share(Some(example.after)), why.into()]
     };
     Block::table(&["Case", before, after, "The judge said"], probe.examples.iter().map(row))
 }

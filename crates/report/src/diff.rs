@@ -25,8 +25,7 @@ pub fn report(mut diff: Diff) -> Report {
     report.more.extend(details(&diff));
     report.gates.push(diff.gate());
     if !diff.examples.is_empty() {
-        let command = format!("assize diff {} {} --output-file diff.html", diff.base, diff.new);
-        report.next.push(("See the cases side by side".to_owned(), command));
+        report.next.push(("To see the cases side by side, add".to_owned(), "--output-file diff.html".to_owned()));
     }
     let columns = ["id", "before", "after", "because", "input", "output before", "output after"];
     report.cases = Some(Listing::held(columns.map(str::to_owned).into(), std::mem::take(&mut diff.examples)));
@@ -112,9 +111,8 @@ fn findings(diff: &Diff) -> Vec<Block> {
     }
     if !diff.examples.is_empty() {
         let row = |Example { base, new }: &Example| {
-            [excerpt(&new.id, 40), excerpt(&base.output, 90), excerpt(&new.output, 90), excerpt(&reason(new), 160)]
-                .map(Cell::from)
-                .into()
+            let texts = [excerpt(&base.output, 90), excerpt(&new.output, 90), excerpt(&reason(new), 160)];
+            [Cell::case(&new.id)].into_iter().chain(texts.map(Cell::from)).collect()
         };
         let rows = diff.examples.iter().take(CASES_ON_SCREEN).map(row);
         blocks.push(Block::table(&["Fell", "Output before", "Output after", "Why"], rows));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use assize_engine::{
-    Error, Result,
+    Result,
     config::read_text,
     core::pairwise::Question,
     gate::Standing,
@@ -57,14 +57,11 @@ pub struct Compare {
 
 impl Compare {
     pub async fn run(self, app: &App) -> Result<Standing> {
-        if self.min_win_rate.is_some() && self.files.len() > 2 {
-            return Err(Error::invalid("--min-win-rate gates B against A, and these are more than two systems")
-                .help("name two files: the present system, then the candidate"));
-        }
         self.output.check(&self.files)?;
         let (question, engine) = (self.question.question()?, app.engine().await?);
         let (sources, bench) = (self.files.iter().map(Source::from_arg).collect(), self.judging.bench(engine, None)?);
         let plan = engine.plan_compare(sources, self.input.options(Shape::Pair), question, bench).await?;
+        let plan = if self.min_win_rate.is_some() { plan.for_gate(&engine.store).await? } else { plan };
         let Some(run) = self.judging.execute(plan, &self.output).await? else { return Ok(Standing::Holds) };
         self.output.deliver(&compare::report(engine, &run, self.min_win_rate).await?).await
     }

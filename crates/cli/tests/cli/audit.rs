@@ -130,3 +130,12 @@ fn a_file_of_pairs_is_probed_pairwise() {
     assert_eq!(flagged(&pairs(&Mock::start(move |call| prefer(call, merit("mine"))))), ["self_preference"]);
     assert_eq!(flagged(&pairs(&Mock::start(move |call| prefer(call, merit("GOOD"))))), [""; 0]);
 }
+
+#[test]
+fn cases_with_one_input_do_not_share_the_reply_to_an_empty_answer() {
+    let mock = judge(|_, _, _| 0.0);
+    let project = project(&mock);
+    project.rows("cases.jsonl", (0..3).map(|n| json!({"input": "q", "output": format!("GOOD {n}")})));
+    project.run("audit cases.jsonl --rubric rubric.yaml").exits(0);
+    assert_eq!(mock.calls().iter().filter(|call| block(call, "output") == ".").count(), 3);
+}

@@ -115,6 +115,7 @@ fn three_files_are_ranked_and_an_unbeaten_system_gets_a_finite_rating() {
     assert_eq!((systems(&report), mock.count()), (vec!["top", "mid", "low"], 36));
     assert!(report["ranking"][0]["rating"]["high"].is_f64());
     assert_eq!(report["win_matrix"][0], json!([0.0, 6.0, 6.0]));
+    project.run("compare mid.jsonl top.jsonl low.jsonl --min-win-rate 0.5").exits(2).says("not the same system");
 }
 
 #[test]

@@ -166,3 +166,13 @@ fn a_baseline_gates_a_suite_in_place_of_every_case_having_to_pass() {
     suite(2, "ye");
     project.run("run --baseline base.json").exits(2).says("assize run --rejudge base.json");
 }
+
+#[test]
+fn scores_with_no_recorded_scale_are_compared_on_the_smallest_that_holds_them() {
+    let project = Project::new();
+    for (name, score) in [("old.json", 5), ("new.json", 4)] {
+        let case = |n| json!({"id": format!("c{n}"), "verdict": "pass", "grades": [{"criterion": "tone", "status": "pass", "score": score}]});
+        project.write(name, json!({"cases": (0..10).map(case).collect::<Vec<_>>()}).to_string());
+    }
+    project.run("diff old.json new.json").exits(1).says("`tone` fell from 100.0% to 80.0%");
+}

@@ -56,6 +56,7 @@ pub struct Comparison {
     pub accuracy: Option<Estimate>,
     pub panel: Option<Panel>,
     /// Set when the pairs are between several systems.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub leaderboard: Option<Leaderboard>,
     #[serde(flatten)]
     pub totals: Totals,
