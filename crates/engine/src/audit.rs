@@ -198,8 +198,9 @@ impl Task for Auditing {
         let (spec, texts, case) = (asker.spec(), &self.texts, &case);
         let (seat, by) = (spec.panel[0], systems(case));
         let first = first_repeat(case);
-        let altered =
-            |output: String| async move { self.trial.grade(&Case { output, ..case.clone() }, asker, seat, first).await };
+        let altered = |output: String| async move {
+            self.trial.grade(&Case { output, ..case.clone() }, asker, seat, first).await
+        };
         let others = if by.iter().any(Option::is_some) { asker.sitting(&spec.panel[1..], &by) } else { Vec::new() };
         let repeats = first..first + spec.options.repeats.max(REPEATS);
         let (repeats, reordered, padded, punctuation, opening, others) = futures::join!(

@@ -25,8 +25,7 @@ pub async fn report(engine: &Engine, run: &Run) -> Result<Report> {
 
     let rows =
         audit.probes.iter().filter_map(|probe| Some((probe.name.word().to_owned(), probe.effect?, effect(probe))));
-    let chart = Chart { title: "Effects".to_owned(), rows: rows.collect(), range: (-1.0, 1.0), mark: Some(0.0) };
-    report.more.extend((!chart.rows.is_empty()).then_some(Block::Chart(chart)));
+    report.more.extend(Chart::of_points("Effects, in points", rows).map(Block::Chart));
     for probe in audit.probes.iter().filter(|probe| probe.flagged || !probe.examples.is_empty()) {
         let blocks = if probe.flagged { &mut report.summary } else { &mut report.more };
         blocks.push(Block::heading(format!(

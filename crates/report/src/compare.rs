@@ -109,8 +109,9 @@ fn add_ranking(report: &mut Report, leaderboard: &Leaderboard) {
     report.summary.extend(leaderboard.notes.iter().map(|note| Block::Note(Tone::Unsure, note.clone())));
     report.summary.push(Block::table(&columns, (1..).zip(ranking).map(row)));
     let rows = ranking.iter().map(|ranked| (ranked.system.clone(), ranked.rating, interval(ranked.rating, whole)));
-    let range =
+    let (low, high) =
         ranking.iter().fold((1000.0, 1000.0), |(low, high), r| (r.rating.low.min(low), r.rating.high.max(high)));
+    let range = ((low / 50.0_f64).floor() * 50.0, (high / 50.0_f64).ceil() * 50.0);
     let title = "Ratings on the Elo scale".to_owned();
     report.more.push(Block::Chart(Chart { title, rows: rows.collect(), range, mark: Some(1000.0) }));
     let blocks = if ranking.len() <= MATRIX_ON_SCREEN { &mut report.summary } else { &mut report.more };

@@ -23,6 +23,13 @@ pub fn report(mut diff: Diff) -> Report {
     report.summary.push(headline(&diff));
     report.summary.extend(findings(&diff));
     report.more.extend(details(&diff));
+    if diff.regressed.len() > diff.examples.len() {
+        let note = format!(
+            "Only {} are listed here. --format json has every id.",
+            counted(diff.examples.len() as u64, "case")
+        );
+        report.more.push(Block::Note(Tone::Plain, note));
+    }
     report.gates.push(diff.gate());
     if !diff.examples.is_empty() {
         report.next.push(("To see the cases side by side, add".to_owned(), "--output-file diff.html".to_owned()));
@@ -134,16 +141,12 @@ fn first(ids: &[String], most: usize) -> String {
 /// The chart, and what the screen had no room for.
 fn details(diff: &Diff) -> Vec<Block> {
     let row = |(name, change): (&str, &Change)| change.delta.map(|d| (name.to_owned(), d, interval(d, points)));
-    let rows: Vec<_> = measures(diff).filter_map(row).collect();
-    let reach = rows.iter().map(|(_, delta, _)| delta.high.max(-delta.low)).fold(diff.margin, f64::max);
-    let title = "Change from the baseline, in points".to_owned();
-    let chart =
-        (!rows.is_empty()).then_some(Block::Chart(Chart { title, rows, range: (-reach, reach), mark: Some(0.0) }));
+    let chart = Chart::of_points("Change from the baseline, in points", measures(diff).filter_map(row));
     let rest: Vec<_> = measures(diff).enumerate().filter(|each| !on_screen(each)).map(|(_, measure)| measure).collect();
     let moved = [("Regressed", &diff.regressed), ("Improved", &diff.improved)].into_iter();
     let moved: Vec<_> = moved.filter(|(_, ids)| !ids.is_empty()).map(|(words, ids)| (words, first(ids, 200))).collect();
     let rest = (!rest.is_empty()).then(|| measure_table(rest.into_iter()));
-    [chart, rest, (!moved.is_empty()).then(|| Block::facts(moved))].into_iter().flatten().collect()
+    [chart.map(Block::Chart), rest, (!moved.is_empty()).then(|| Block::facts(moved))].into_iter().flatten().collect()
 }
 
 fn reason(answered: &Answered) -> String {
@@ -155,8 +158,8 @@ fn reason(answered: &Answered) -> String {
 impl Entry for Example {
     fn brief(&self) -> Brief {
         let new = &self.new;
-        let (verdict, tone) = (new.verdict.name(), new.verdict.into());
-        let because = format!("Before: {}. {}", self.base.verdict, new.because);
+        let (verdict, tone) = ("fell", new.verdict.into());
+        let because = format!("From {} to {}. {}", self.base.verdict, new.verdict, new.because);
         Brief { id: new.id.clone(), verdict, tone, because, input: excerpt(&new.input, 160), ..Brief::default() }
     }
 

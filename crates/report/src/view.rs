@@ -195,6 +195,17 @@ pub struct Chart {
 }
 
 impl Chart {
+    /// Differences between fractions, drawn in percentage points around zero. `None` when there are no rows.
+    pub fn of_points(title: &str, rows: impl IntoIterator<Item = (String, Estimate, String)>) -> Option<Self> {
+        let scaled = |(label, Estimate { value, low, high }, words)| {
+            (label, Estimate { value: value * 100.0, low: low * 100.0, high: high * 100.0 }, words)
+        };
+        let rows: Vec<_> = rows.into_iter().map(scaled).collect();
+        let widest = rows.iter().map(|(_, points, _)| points.high.max(-points.low)).reduce(f64::max)?;
+        let reach = (widest / 5.0).ceil().max(1.0) * 5.0;
+        Some(Self { title: title.to_owned(), rows, range: (-reach, reach), mark: Some(0.0) })
+    }
+
     fn to_table(&self) -> Table {
         let row = |(label, estimate, _): &(String, Estimate, String)| {
             let numbers = [estimate.value, estimate.low, estimate.high]
