@@ -6,6 +6,7 @@ mod diff;
 mod judge;
 mod judges;
 mod labels;
+mod read;
 mod runs;
 mod suite;
 mod team;
@@ -27,6 +28,8 @@ pub enum Command {
     Diff(diff::Test),
     /// Probe a judge for bias, on a sample of your own cases
     Audit(Box<audit::Audit>),
+    /// Show the cases in a file as they are understood, without judging them
+    Read(read::Read),
 
     /// Run YAML test cases against an agent
     Run(Box<suite::Run>),
@@ -79,6 +82,7 @@ impl Command {
             Self::Rank(command) => command.run().await,
             Self::Diff(command) => command.run(app).await,
             Self::Audit(command) => command.run(app).await,
+            Self::Read(command) => command.run(),
 
             Self::Run(command) => command.run(app).await,
             Self::Init(command) => command.run(),

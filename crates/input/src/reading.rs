@@ -81,6 +81,11 @@ impl Leftover {
 }
 
 impl Table {
+    pub(crate) fn leave_all(&mut self, other: Self) {
+        self.leftover_count += other.leftover_count - other.leftovers.len() as u64;
+        other.leftovers.iter().for_each(|leftover| self.leave(&leftover.place, leftover.kind, &leftover.text));
+    }
+
     pub(crate) fn leave(&mut self, place: impl fmt::Display, kind: LeftoverKind, text: &str) {
         self.leftover_count += 1;
         if self.leftovers.len() == Leftover::KEPT {

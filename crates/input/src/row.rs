@@ -161,6 +161,8 @@ impl fmt::Display for Place {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Headers {
     pub names: Vec<String>,
+    /// Whether the rows are those of a CSV file or a sheet, where people also write notes and totals.
+    pub is_grid: bool,
     positions: HashMap<String, usize>,
 }
 

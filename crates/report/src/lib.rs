@@ -21,6 +21,7 @@ pub mod diff;
 pub mod figures;
 pub mod html;
 pub mod labels;
+pub mod reading;
 pub mod runs;
 pub mod sheet;
 pub mod suite;

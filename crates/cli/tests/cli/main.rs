@@ -10,6 +10,7 @@ mod compare;
 mod diff;
 mod judge;
 mod providers;
+mod read;
 mod reports;
 mod rubrics;
 mod store;

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::fields::{Field, Mapping};
 use super::{Shape, chat, lists};
 use crate::Row;
-use crate::row::Cell;
+use crate::row::{Cell, same_name};
 
 pub(super) fn case(mut row: Row, mapping: &Mapping) -> Result<Case> {
     let place = mapping.place.map(|column| row.take(column)).and_then(name).unwrap_or_else(|| row.place());
@@ -66,6 +66,26 @@ pub(super) fn case(mut row: Row, mapping: &Mapping) -> Result<Case> {
     let others = others.filter(|(column, (_, cell))| *cell != Cell::Absent && !mapping.is_mapped(*column));
     case.extra = others.map(|(_, (header, cell))| (header.clone(), cell.into_value())).collect();
     Ok(case)
+}
+
+/// Whether a row of a CSV file or a sheet is a total, the units or a note. Judged, it would fail as an empty answer.
+pub(super) fn is_note(row: &Row, mapping: &Mapping) -> bool {
+    const SAID: [Field; 7] = [
+        Field::Output,
+        Field::OutputA,
+        Field::OutputB,
+        Field::Messages,
+        Field::Instruction,
+        Field::Context,
+        Field::Trace,
+    ];
+    let cell = |field| row.cells.get(mapping.column(field)?).filter(|cell| !cell.is_blank());
+    let is_total =
+        |cell: &Cell| ["total", "totals", "grand total", "average"].iter().any(|word| same_name(&cell.text(), word));
+    row.headers.is_grid
+        && mapping.has(Field::Input)
+        && SAID.into_iter().all(|field| cell(field).is_none())
+        && cell(Field::Input).is_none_or(is_total)
 }
 
 /// The input and the output, each `None` while nothing in the row has given it.

@@ -7,7 +7,7 @@ use assize_core::{Error, Result};
 use super::{Columns, Options, Shape};
 use crate::Row;
 use crate::columns::{candidates, given, missing, only, unknown_header};
-use crate::row::{Headers, Place, position, same_name};
+use crate::row::{Cell, Headers, Place, position, same_name};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Field {
@@ -166,7 +166,10 @@ impl Mapping {
         }
         mapping.drop_spare_messages();
         mapping.check_required(overrides)?;
-        earlier.map_or(Ok(()), |earlier| mapping.check_agrees(earlier, row.place))?;
+        match earlier {
+            Some(earlier) => mapping.check_agrees(earlier, row.place)?,
+            None => mapping.check_input(row, overrides)?,
+        }
         Ok(mapping)
     }
 
@@ -202,6 +205,19 @@ impl Mapping {
             }
             _ => error,
         })
+    }
+
+    /// Cases may have no input, but not while a column of text goes unread that may well be it.
+    fn check_input(&self, row: &Row, overrides: &Columns) -> Result<()> {
+        if self.has(Field::Input) || self.has(Field::Messages) || given(overrides, "input")?.is_some() {
+            return Ok(());
+        }
+        let is_text = |cell: &Cell| matches!(cell, Cell::Text(text) if text.contains(char::is_alphabetic));
+        if !row.cells.iter().enumerate().any(|(column, cell)| !self.is_mapped(column) && is_text(cell)) {
+            return Ok(());
+        }
+        let error = names(Field::Input).missing(&self.headers.names, overrides);
+        Err(error.help("name it with --column input=HEADER; if the cases have no input, pass --column input="))
     }
 
     /// A key that first appears late must not take a field from the key that earlier rows used.

@@ -8,8 +8,9 @@ mod lists;
 
 use assize_core::{Case, Error, Result};
 
+use crate::row::Cell;
 use crate::table::JsonHasher;
-use crate::{Reading, Source, Table, read_rows};
+use crate::{LeftoverKind, Reading, Source, Table, read_rows};
 use fields::Mapping;
 use ids::Ids;
 
@@ -54,7 +55,11 @@ pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) 
     };
     let (cases, ids_given) = (ids.count(), ids.any_given());
     if cases == 0 {
-        let found = if table.headers.is_empty() { "" } else { ": there is a header and no row below it" };
+        let found = match table.rows {
+            _ if table.headers.is_empty() => "",
+            0 => ": there is a header and no row below it",
+            _ => ": no row has an input or an output",
+        };
         return Err(Error::invalid(format!("no cases{found}")).at(name));
     }
     ids.check_distinct().map_err(|error| error.at(&name))?;
@@ -71,14 +76,21 @@ fn mapped_cases(
 ) -> Result<(Table, Columns)> {
     let name = source.name();
     let mut mapping: Option<Mapping> = None;
-    let table = read_rows(source, options.sheet.as_deref(), &fields::wanted(options), &mut |row| {
+    let mut notes = Table::default();
+    let mut table = read_rows(source, options.sheet.as_deref(), &fields::wanted(options), &mut |row| {
         let mapping = match &mut mapping {
             Some(mapping) if mapping.fits(&row) => mapping,
             stale => stale.insert(Mapping::find(&row, options, stale.as_ref()).map_err(|error| error.at(&name))?),
         };
         let place = row.place;
+        if build::is_note(&row, mapping) {
+            let cells: Vec<_> = row.cells.iter().filter(|cell| !cell.is_blank()).map(Cell::text).collect();
+            notes.leave(place, LeftoverKind::Unpaired, &cells.join(" | "));
+            return Ok(());
+        }
         give(build::case(row, mapping).map_err(|error| error.at(place).at(&name))?)
     })?;
+    table.leave_all(notes);
     let columns = mapping.map(|mapping| mapping.finish(options)).transpose().map_err(|error| error.at(&name))?;
     Ok((table, columns.unwrap_or_default()))
 }

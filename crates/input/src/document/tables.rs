@@ -99,7 +99,10 @@ pub(super) fn pieces(rows: &[Line]) -> Vec<Piece> {
             None if is_frame => {
                 pieces.extend(row.text().split("\n\n").map(|text| piece(text.into(), Style::Plain, true)))
             }
-            None => pieces.push(piece(format!("| {} |", row.cells.join(" | ")), Style::Verbatim, index == 0)),
+            None => {
+                let rule = if index == 0 { format!("\n|{}", "---|".repeat(row.cells.len())) } else { String::new() };
+                pieces.push(piece(format!("| {} |{rule}", row.cells.join(" | ")), Style::Verbatim, index == 0));
+            }
         }
     }
     pieces

@@ -97,7 +97,12 @@ fn run(all: &[Span]) -> Option<Run> {
         history,
         context: (!passages.is_empty()).then(|| distinct(passages).join("\n\n")),
         group: spans.iter().find_map(|span| span.text(&["session.id", "gen_ai.conversation.id"])),
-        trace: Some(Box::new(Trace { status, steps, duration_ms: span::milliseconds(first.start, last.end), ..Trace::default() })),
+        trace: Some(Box::new(Trace {
+            status,
+            steps,
+            duration_ms: span::milliseconds(first.start, last.end),
+            ..Trace::default()
+        })),
         ..Case::default()
     };
     Some(Run { case, recorded })

@@ -84,6 +84,7 @@ pub(super) fn read(
         sink.table.leave(title.place, LeftoverKind::Title, &title.text());
     }
     let Some(header) = top.next() else { return Ok(()) };
+    Arc::make_mut(&mut sink.headers).is_grid = true;
     name_columns(&header, &header, sink)?;
     for line in top.map(Ok).chain(lines) {
         let line = line?;

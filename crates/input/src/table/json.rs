@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::io::{BufRead, BufReader, Read};
 
-use assize_core::{Error, Result};
+use assize_core::{Case, Error, Result};
 use serde::Deserialize;
 use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
@@ -123,14 +123,17 @@ fn values(text: &str, sink: &mut Sink) -> Result<()> {
 
 /// Whether a file's only object is itself a row: it has a wanted key, and its values are not whole columns.
 pub(super) fn is_row(object: &Map<String, Value>, wanted: &[&str]) -> bool {
-    let is_wanted = |key: &String| wanted.iter().any(|name| same_name(key, name));
-    let mut fields = object.iter().filter(|(key, _)| is_wanted(key)).map(|(_, value)| value).peekable();
-    let holds_rows = |value: &Value| {
-        rows_in(value).is_some_and(|rows| {
-            rows[0].as_object().is_some_and(|first| first.keys().filter(|key| is_wanted(key)).count() > 1)
-        })
-    };
-    fields.peek().is_some() && !object.values().any(holds_rows) && columns_in(object).is_none()
+    wanted_keys(object, wanted) > 0
+        && !object.values().any(|value| holds_rows(value, wanted))
+        && columns_in(object).is_none()
+}
+
+fn wanted_keys(object: &Map<String, Value>, wanted: &[&str]) -> usize {
+    object.keys().filter(|key| wanted.iter().any(|name| same_name(key, name))).count()
+}
+
+fn holds_rows(value: &Value, wanted: &[&str]) -> bool {
+    rows_in(value).and_then(|rows| rows[0].as_object()).is_some_and(|first| wanted_keys(first, wanted) > 1)
 }
 
 fn rows_in(value: &Value) -> Option<&Vec<Value>> {
@@ -168,8 +171,17 @@ pub(super) fn container(mut object: Map<String, Value>, place: Place, sink: &mut
             sink.keyed(Place::Item(number), row)
         });
     }
-    let lists: Vec<_> =
-        object.iter().filter(|(_, value)| rows_in(value).is_some()).map(|(key, _)| key.clone()).collect();
+    if object.contains_key("format_version")
+        && object.contains_key("spec")
+        && let Some(cases) = object.shift_remove("cases")
+    {
+        return saved_report(cases, sink);
+    }
+    let lists = |test: &dyn Fn(&Value) -> bool| -> Vec<_> {
+        object.iter().filter(|(_, value)| test(value)).map(|(key, _)| key.clone()).collect()
+    };
+    let known = Some(lists(&|value| holds_rows(value, sink.wanted))).filter(|known| !known.is_empty());
+    let lists = known.unwrap_or_else(|| lists(&|value| rows_in(value).is_some()));
     match lists.as_slice() {
         [] if object.len() > 1 && object.values().all(Value::is_object) => {
             (1..).zip(object).try_for_each(|(number, (id, mut row))| {
@@ -183,13 +195,21 @@ pub(super) fn container(mut object: Map<String, Value>, place: Place, sink: &mut
         [key] => {
             let Some(Value::Array(rows)) = object.shift_remove(key) else { return Ok(()) };
             for (key, value) in object {
-                sink.table.leave(format_args!("key `{key}`"), LeftoverKind::Title, &Cell::from(value).text());
+                let kind = if rows_in(&value).is_some() { LeftoverKind::Unread } else { LeftoverKind::Title };
+                sink.table.leave(format_args!("key `{key}`"), kind, &Cell::from(value).text());
             }
             items(rows, sink)
         }
         several => Err(Error::invalid(format!("`{}` are each a list of rows", several.join("` and `")))
             .help("save the list to be read as a file of its own")),
     }
+}
+
+/// The cases of a report that `--format json` saved, without their old verdicts.
+fn saved_report(cases: Value, sink: &mut Sink) -> Result<()> {
+    let cases: Vec<Case> = serde_json::from_value(cases)
+        .map_err(|error| Error::invalid(format!("the report's cases cannot be read: {error}")))?;
+    (1..).zip(cases).try_for_each(|(number, case)| sink.object(Place::Item(number), case.to_row()))
 }
 
 pub(super) fn items(rows: Vec<Value>, sink: &mut Sink) -> Result<()> {

@@ -4,6 +4,7 @@ mod delimited;
 mod format;
 pub(crate) mod grid;
 mod json;
+mod panics;
 mod parquet;
 mod sheets;
 mod yaml;
@@ -35,11 +36,11 @@ pub fn read_rows(
     let mut stopped = false;
     let mut each = |row| {
         stopped = true;
-        each(row).map(|()| stopped = false)
+        panics::hushed(false, || each(row)).map(|()| stopped = false)
     };
     let table = Table { name: name.clone(), ..Table::default() };
     let mut sink = Sink { table, headers: Arc::default(), wanted, spans: None, each: &mut each };
-    let outcome = panic::catch_unwind(AssertUnwindSafe(|| read(source, sheet, &mut sink)));
+    let outcome = panics::hushed(true, || panic::catch_unwind(AssertUnwindSafe(|| read(source, sheet, &mut sink))));
     let table = Table { headers: sink.headers.names.clone(), ..sink.table };
     match outcome {
         Ok(Ok(())) => Ok(table),

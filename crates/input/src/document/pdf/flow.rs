@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Row, commonest};
+use crate::document::marks::Role;
 use crate::document::{Piece, Style, marks, split_bold_question};
 
 /// `lines` are in reading order.
@@ -10,6 +11,9 @@ pub(super) fn pieces(lines: &[Row]) -> Vec<Piece> {
     let sizes = lines.iter().flat_map(|line| std::iter::repeat_n(line.size.round() as u8, line.text.len() / 16 + 1));
     let body_size = f32::from(commonest(sizes).unwrap_or_default());
     let (leading, edges) = (leading(lines), RightEdges::new(lines));
+    let before_questions = lines.windows(2).filter(|pair| opens_question(&pair[1]));
+    let gaps: Vec<_> = before_questions.filter_map(|pair| gap_between(&pair[0], &pair[1], leading)).collect();
+    let is_spaced = gaps.iter().filter(|&&gap| gap).count() * 2 > gaps.len();
     let mut pieces: Vec<Piece> = Vec::new();
     let mut above: Option<(&Row, bool)> = None;
     for line in lines {
@@ -19,22 +23,23 @@ pub(super) fn pieces(lines: &[Row]) -> Vec<Piece> {
             true => Style::Bold,
             false => Style::Plain,
         };
-        let step = above.filter(|(above, _)| above.page == line.page).map(|(above, _)| above.y - line.y);
-        // With no step, the line is the first of a page or a column, where no gap can be seen.
-        let step = step.filter(|&step| step > 0.0);
-        let has_gap = step.is_some_and(|step| step > leading * line.size * 1.2);
+        let gap = above.and_then(|(above, _)| gap_between(above, line, leading));
+        let has_gap = gap == Some(true);
+        let in_question = pieces.last().is_some_and(|piece| {
+            piece.is_emphasised() || marks::label(&piece.text).is_some_and(|label| label.role == Role::Question)
+        });
         let wraps = above.filter(|_| !has_gap).is_some_and(|(above, ends_bold)| {
             let same_style = (above.size - line.size).abs() < 1.0
                 && (ends_bold == !bold.is_empty()
                     || !marks::ends_sentence(&above.text)
                         && (ends_bold || style != Style::Bold)
                         && line.text.starts_with(char::is_lowercase));
-            same_style && continues(above, line, edges.of(above), step.is_some())
+            same_style && continues(above, line, edges.of(above), gap.is_some(), is_spaced || in_question)
         });
         match pieces.pop_if(|_| wraps) {
             Some(mut piece) => {
-                let is_spaced = !piece.text.ends_with(['-', '/']) && !piece.text.ends_with(is_unspaced_script);
-                piece.text += if is_spaced { " " } else { "" };
+                let needs_space = !piece.text.ends_with(['-', '/']) && !piece.text.ends_with(is_unspaced_script);
+                piece.text += if needs_space { " " } else { "" };
                 let bold =
                     if piece.style == Style::Bold && style == Style::Plain { piece.text.len() + bold.len() } else { 0 };
                 piece.text += &line.text;
@@ -42,12 +47,8 @@ pub(super) fn pieces(lines: &[Row]) -> Vec<Piece> {
                 pieces.extend(split_bold_question(piece, bold));
             }
             None => {
-                let piece = Piece {
-                    place: line.place(),
-                    text: line.text.clone(),
-                    style,
-                    opens_paragraph: has_gap || step.is_none(),
-                };
+                let piece =
+                    Piece { place: line.place(), text: line.text.clone(), style, opens_paragraph: gap != Some(false) };
                 pieces.extend(split_bold_question(piece, bold.len()));
             }
         }
@@ -56,7 +57,17 @@ pub(super) fn pieces(lines: &[Row]) -> Vec<Piece> {
     pieces
 }
 
-fn continues(above: &Row, line: &Row, edge: f32, is_below: bool) -> bool {
+/// Whether a paragraph's gap parts two lines. `None` at the top of a page or a column, where no gap can be seen.
+fn gap_between(above: &Row, line: &Row, leading: f32) -> Option<bool> {
+    (above.page == line.page && above.y > line.y).then(|| above.y - line.y > leading * line.size * 1.2)
+}
+
+/// `may_ask` says that a question on `line` would have been set off, had it been a new one.
+fn continues(above: &Row, line: &Row, edge: f32, is_below: bool, may_ask: bool) -> bool {
+    let is_bare_label = marks::label(&above.text).is_some_and(|label| label.rest.is_empty());
+    if is_bare_label || above.has_cells() || line.has_cells() {
+        return false;
+    }
     let ended = marks::ends_sentence(&above.text);
     let is_full = above.is_full(line, edge);
     if marks::is_marked(&line.text) {
@@ -69,10 +80,13 @@ fn continues(above: &Row, line: &Row, edge: f32, is_below: bool) -> bool {
     }
     let is_mid_sentence =
         !ended && line.text.starts_with(char::is_lowercase) && above.right - above.left > (edge - above.left) / 2.0;
+    let is_new_question = opens_question(line) && (ended || !line.text.starts_with("I "));
     is_mid_sentence
-        || is_full
-            && !marks::asks(&above.text)
-            && (!ended || is_below && !(marks::asks(&line.text) && marks::prompts(&line.text.replace('?', ""))))
+        || is_full && !marks::asks(&above.text) && (!ended || is_below) && (!is_new_question || may_ask && is_below)
+}
+
+fn opens_question(line: &Row) -> bool {
+    line.text.starts_with(char::is_uppercase) && marks::asks(&line.text) && marks::prompts(&line.text.replace('?', ""))
 }
 
 fn is_unspaced_script(c: char) -> bool {

@@ -1,5 +1,7 @@
 //! PDF. It holds only words at positions, so paragraphs, headings and tables are recovered from the layout.
 
+mod columns;
+mod cuts;
 mod flow;
 mod margins;
 mod table;
@@ -11,7 +13,7 @@ use pdf_inspector::extractor::group_into_lines_preserving_all_text;
 use pdf_inspector::types::{ItemType, TextLine};
 use pdf_inspector::{DetectionConfig, PdfError, PositionFrame, ScanStrategy, TextItem};
 
-use super::{Part, office};
+use super::{Part, marks, office};
 use crate::row::Place;
 use crate::table::Sink;
 use crate::{LeftoverKind, limits};
@@ -27,9 +29,8 @@ pub(crate) fn parts(bytes: &[u8], sink: &mut Sink) -> Result<Vec<Part>> {
         match region {
             table::Region::Table(lines) => parts.push(Part::Table(lines)),
             table::Region::Text(rows) => {
-                let items = rows.into_iter().flat_map(|row| row.items).collect();
-                let lines: Vec<_> =
-                    group_into_lines_preserving_all_text(items).into_iter().map(|line| Row::new(line.items)).collect();
+                let mut lines = columns::in_reading_order(rows);
+                lines.iter_mut().for_each(Row::close_label);
                 parts.extend(flow::pieces(&lines).into_iter().map(Part::Text));
             }
         }
@@ -116,12 +117,46 @@ impl Row {
         let left = items.iter().map(|item| item.x).fold(f32::MAX, f32::min);
         let right = items.iter().map(|item| item.x + item.width).fold(f32::MIN, f32::max);
         let line = TextLine { items, y, page, adaptive_threshold: 0.1 };
-        let text = line.text().split_whitespace().collect::<Vec<_>>().join(" ").replace('\u{f0b7}', "•");
+        let mut text = line.text();
+        // Hebrew and Arabic, whose words the library knows how to order.
+        if text.contains(|c| matches!(c, '\u{590}'..='\u{8ff}')) {
+            let lines = group_into_lines_preserving_all_text(line.items.clone());
+            text = lines.iter().map(TextLine::text).collect::<Vec<_>>().join(" ");
+        }
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ").replace('\u{f0b7}', "•");
         Self { items: line.items, text, page, y, left, right, size }
     }
 
     fn place(&self) -> Place {
         Place::Page(self.page.into())
+    }
+
+    /// The runs of words, parted by gaps wider than a space.
+    fn runs(&self) -> impl Iterator<Item = &[TextItem]> {
+        self.items.chunk_by(|a, b| b.x - (a.x + a.width) < 0.5 * a.font_size)
+    }
+
+    /// Whether gaps far wider than any between words show this to be a row of a table.
+    fn has_cells(&self) -> bool {
+        let is_apart = |pair: &[TextItem]| pair[1].x - (pair[0].x + pair[0].width) > 3.0 * pair[0].font_size;
+        !marks::is_marked(&self.text) && self.items.windows(2).any(is_apart)
+    }
+
+    /// The words in one column, given where each column but the first starts.
+    fn column(&self, starts: &[f32], column: usize) -> Option<Self> {
+        let items: Vec<_> = self.items.iter().filter(|item| column_of(item, starts) == column).cloned().collect();
+        (!items.is_empty()).then(|| Self::new(items))
+    }
+
+    /// Gives its colon to a label that only a tab or a cell's edge parts from its text.
+    fn close_label(&mut self) {
+        let [first, second, ..] = self.items.as_slice() else { return };
+        let name = first.text.trim();
+        let is_apart = second.x - (first.x + first.width) > first.font_size;
+        let is_open = marks::label(name).is_some_and(|label| label.stop.is_none() && label.rest.is_empty());
+        if is_apart && is_open && self.text.starts_with(name) {
+            self.text.insert(name.len(), ':');
+        }
     }
 
     /// Whether the first word of `next` had no room left on this line, before the right edge at `edge`.
@@ -131,6 +166,10 @@ impl Row {
         let letter_width = (next.right - next.left) / next.text.chars().count().max(1) as f32;
         self.right + (letters + 2) as f32 * letter_width > edge
     }
+}
+
+fn column_of(item: &TextItem, starts: &[f32]) -> usize {
+    starts.partition_point(|&start| start <= item.x + NEAR)
 }
 
 /// Every page's rows from the top down, each across the page's whole width.

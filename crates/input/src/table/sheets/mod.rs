@@ -12,7 +12,7 @@ use calamine::Dimensions;
 use super::Sink;
 use super::grid::{self, Line};
 use crate::LeftoverKind;
-use crate::row::Place;
+use crate::row::{Place, same_name};
 pub(super) use {ods::open as open_ods, xls::open as open_xls, xlsx::Streamed};
 
 type Lines<'a> = Box<dyn Iterator<Item = Result<Line>> + 'a>;
@@ -27,6 +27,10 @@ pub(super) trait Workbook {
     /// The rows that hold text, in order.
     fn lines(&mut self, sheet: &str) -> Result<Lines<'_>>;
     fn merges(&mut self, sheet: &str) -> Result<Vec<Dimensions>>;
+    /// The first row, in one of `columns`, with a formula whose result was not saved. Asked after its lines were read.
+    fn uncomputed(&mut self, _sheet: &str, _columns: &[usize]) -> Result<Option<Place>> {
+        Ok(None)
+    }
 }
 
 pub(super) fn read(book: &mut dyn Workbook, named: Option<&str>, sink: &mut Sink) -> Result<()> {
@@ -36,8 +40,16 @@ pub(super) fn read(book: &mut dyn Workbook, named: Option<&str>, sink: &mut Sink
     };
     let mut merges = Merges::new(book.merges(&sheet)?);
     let lines = book.lines(&sheet)?.map(|line| line.map(|line| merges.fill(line)));
+    grid::read(lines, sink, |_, _| Ok(()))?;
+    let is_wanted = |column: &usize| sink.wanted.iter().any(|name| same_name(name, &sink.headers.names[*column]));
+    let columns: Vec<_> = (0..sink.headers.names.len()).filter(is_wanted).collect();
+    if let Some(place) = book.uncomputed(&sheet, &columns)? {
+        return Err(Error::invalid("a cell holds a formula, or text that starts with `=`, and no result")
+            .help("open the workbook in a spreadsheet program and save it again, or write the cell as text")
+            .at(place));
+    }
     sink.table.sheet = Some(sheet);
-    grid::read(lines, sink, |_, _| Ok(()))
+    Ok(())
 }
 
 fn find(sheets: &[Sheet], name: &str) -> Result<String> {

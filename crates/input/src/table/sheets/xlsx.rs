@@ -1,5 +1,7 @@
 //! XLSX, a row at a time, with each number in its cell's format.
 
+use std::collections::HashSet;
+
 use assize_core::Result;
 use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Style, Xlsx};
 use ssfmt::{DateSystem, FormatOptions, NumberFormat};
@@ -9,34 +11,40 @@ use crate::row::Place;
 use crate::source::{Content, ReadSeek};
 use crate::table::grid::{Line, tidy};
 
-pub(in crate::table) struct Streamed<'a>(Xlsx<Box<dyn ReadSeek + 'a>>);
+pub(in crate::table) struct Streamed<'a> {
+    book: Xlsx<Box<dyn ReadSeek + 'a>>,
+    /// The columns in which a cell had no value. Only there can a formula lack its result.
+    valueless: HashSet<usize>,
+}
 
 impl<'a> Streamed<'a> {
     pub fn open(content: &'a Content) -> Result<Self> {
-        Xlsx::new(content.reader()?).map(Self).map_err(broken)
+        Ok(Self { book: Xlsx::new(content.reader()?).map_err(broken)?, valueless: HashSet::new() })
     }
 }
 
 impl Workbook for Streamed<'_> {
     fn sheets(&self) -> Vec<Sheet> {
-        let sheets = self.0.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
+        let sheets = self.book.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
         sheets.map(|sheet| Sheet { name: sheet.name.clone(), hidden: sheet.visible != SheetVisible::Visible }).collect()
     }
 
     fn lines(&mut self, sheet: &str) -> Result<Lines<'_>> {
-        let date_system = if self.0.has_1904_epoch() { DateSystem::Date1904 } else { DateSystem::Date1900 };
+        let date_system = if self.book.has_1904_epoch() { DateSystem::Date1904 } else { DateSystem::Date1900 };
         let options = FormatOptions { date_system, ..FormatOptions::default() };
-        let mut cells = self.0.worksheet_cells_reader(sheet).map_err(broken)?;
+        let mut cells = self.book.worksheet_cells_reader(sheet).map_err(broken)?;
         let formats: Vec<_> = cells.styles().iter().map(number_format).collect();
         let mut current: Option<Line> = None;
         let mut ended = false;
+        let valueless = &mut self.valueless;
         let mut next = move || {
             while !ended && let Some((cell, style)) = cells.next_cell_with_style_id().map_err(broken)? {
                 let text = shown(cell.get_value(), formats.get(style).and_then(Option::as_ref), &options);
+                let (row, column) = cell.get_position();
                 if text.is_empty() {
+                    valueless.insert(column as usize);
                     continue;
                 }
-                let (row, column) = cell.get_position();
                 let place = Place::Row(u64::from(row) + 1);
                 let whole = current.take_if(|line| line.place != place);
                 let line = current.get_or_insert(Line { place, cells: Vec::new() });
@@ -52,7 +60,21 @@ impl Workbook for Streamed<'_> {
     }
 
     fn merges(&mut self, sheet: &str) -> Result<Vec<Dimensions>> {
-        self.0.merge_cells_by_sheet_name(sheet).map_err(broken)
+        self.book.merge_cells_by_sheet_name(sheet).map_err(broken)
+    }
+
+    /// Programs such as pandas write formulas without working them out.
+    fn uncomputed(&mut self, sheet: &str, columns: &[usize]) -> Result<Option<Place>> {
+        if !columns.iter().any(|column| self.valueless.contains(column)) {
+            return Ok(None);
+        }
+        let mut cells = self.book.worksheet_cells_reader(sheet).map_err(broken)?;
+        while let Some(cell) = cells.next_cell_with_formula().map_err(broken)? {
+            if cell.formula.is_some() && cell.value == DataRef::Empty && columns.contains(&(cell.pos.1 as usize)) {
+                return Ok(Some(Place::Row(u64::from(cell.pos.0) + 1)));
+            }
+        }
+        Ok(None)
     }
 }
 
