@@ -63,13 +63,17 @@ def calls_to(url: str) -> int:
         return int(json.load(stats)["calls"])
 
 
+def environment(folder: Path, url: str) -> dict[str, str]:
+    """Nothing of this environment but its PATH, so that no real key or address can be used."""
+    return {"PATH": os.environ["PATH"], "HOME": str(folder), "OPENAI_API_KEY": "mock", "OPENAI_BASE_URL": f"{url}/v1"}
+
+
 def run(command: Sequence[str | Path], folder: Path, url: str, env: Mapping[str, str]) -> Cost:
-    """Runs `command` in `folder`, with nothing of this environment but its PATH."""
-    full = {"PATH": os.environ["PATH"], "HOME": str(folder), "OPENAI_API_KEY": "mock", "OPENAI_BASE_URL": f"{url}/v1"}
+    full = environment(folder, url) | dict(env)
     before = calls_to(url)
     with tempfile.TemporaryFile("w+") as log:
         began = time.perf_counter()
-        child = subprocess.Popen(command, cwd=folder, env=full | dict(env), stdout=log, stderr=log)
+        child = subprocess.Popen(command, cwd=folder, env=full, stdout=log, stderr=log)
         _, status, usage = os.wait4(child.pid, 0)
         wall = time.perf_counter() - began
         child.returncode = os.waitstatus_to_exitcode(status)
