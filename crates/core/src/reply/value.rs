@@ -127,6 +127,12 @@ fn verdict(text: &str) -> Option<Stated<'_>> {
     if alternative(rest).and_then(word).is_some() || is_conditional(rest) && !rest.starts_with('?') {
         return None;
     }
+    // `Failed: none` answers a question of its own.
+    let answer =
+        rest.trim_start().strip_prefix([':', '=']).and_then(|rest| after(rest.trim_start(), "no|false|none|0"));
+    if after(text, FAIL).is_some() && answer.is_some_and(|rest| !has_words(rest)) {
+        return None;
+    }
     let qualified = is_pass_or_fail(text) && after(rest.trim_start(), "with|on all").is_some();
     if !ends_phrase(rest) && !qualified {
         return None;
