@@ -66,6 +66,7 @@ struct Opening<'a> {
     headline: String,
     summary: String,
     tallies: &'a Tallies,
+    lists_every_case: bool,
     has_record: bool,
 }
 
@@ -134,6 +135,7 @@ pub(crate) async fn write(report: &Report, out: &mut (impl Write + Send)) -> Res
         headline: fragment(headline),
         summary: fragment(summary),
         tallies: &tallies,
+        lists_every_case: report.lists_every_case(),
         has_record: !report.record.is_empty(),
     };
     render(&opening, out)?;

@@ -111,7 +111,9 @@ pub(crate) async fn write(report: &Report, out: &mut (impl Write + Send)) -> Res
     let mut tests = Tests { spool: Spool::new(), suites: Vec::new(), counts: Counts::default() };
     let input = report.json.get("spec").and_then(|spec| spec["input"]["name"].as_str());
     let mut entries = report.entries();
-    while let Some(entry) = entries.try_next().await? {
+    // Cases that fell by chance must not fail a regression test that holds.
+    let lists_cases = report.lists_every_case() || report.standing() == Standing::Lost;
+    while lists_cases && let Some(entry) = entries.try_next().await? {
         tests.add_case(&*entry, input.unwrap_or(&report.title))?;
     }
     tests.add_result(report)?;

@@ -54,6 +54,8 @@ pub struct Brief {
 /// The cases of a report, in order.
 pub struct Listing {
     pub columns: Vec<String>,
+    /// Whether these are all of a run's cases, and not just those picked to explain a result.
+    pub(crate) is_whole: bool,
     source: Box<dyn Entries>,
 }
 
@@ -70,12 +72,12 @@ impl Listing {
         E: Entry + 'static,
     {
         let entry = Box::new(move |row| Box::new(entry(row)) as Box<dyn Entry>);
-        Self { columns, source: Box::new(Stored { store: store.clone(), run: run.clone(), entry }) }
+        Self { columns, is_whole: true, source: Box::new(Stored { store: store.clone(), run: run.clone(), entry }) }
     }
 
-    /// Cases that are already in memory.
+    /// Some cases, already in memory, that explain the report's result.
     pub fn held<E: Entry + Clone + 'static>(columns: Vec<String>, entries: Vec<E>) -> Self {
-        Self { columns, source: Box::new(entries) }
+        Self { columns, is_whole: false, source: Box::new(entries) }
     }
 
     pub fn entries(&self) -> BoxStream<'_, Result<Box<dyn Entry>>> {
@@ -89,6 +91,10 @@ impl Listing {
 }
 
 impl Report {
+    pub(crate) fn lists_every_case(&self) -> bool {
+        self.cases.as_ref().is_some_and(|cases| cases.is_whole)
+    }
+
     /// The judged cases and then the rest, so that a list of part of a run cannot pass for the whole.
     pub(crate) fn entries(&self) -> BoxStream<'_, Result<Box<dyn Entry>>> {
         let Some(cases) = &self.cases else { return stream::empty().boxed() };

@@ -236,3 +236,30 @@ fn active_text_stays_text_in_every_format() {
 
     assert_eq!(serde_json::from_str::<Value>(&project.read("r.jsonl")).unwrap()["output"], output);
 }
+
+#[test]
+fn a_case_that_fell_by_chance_does_not_fail_a_diff_in_junit() {
+    let mock = judge("Fine.");
+    let rows = |risky: usize| (0..8).map(move |n| case(&n.to_string(), if n == risky { "risky" } else { "Rest." }));
+    let project = project(&mock, rows(0));
+    project.run("judge cases.jsonl --rubric rubric.yaml --output-file base.json").exits(0);
+    project.rows("cases.jsonl", rows(1)).run("judge cases.jsonl --rubric rubric.yaml").exits(0);
+    let xml = project.run("diff base.json latest --format junit --output-file diff.csv").exits(0).stdout;
+    assert_eq!(junit_counts(&xml), [1, 0, 0]);
+    assert_eq!(csv_rows(&project.read("diff.csv"))[0]["after"], "fail");
+}
+
+#[test]
+fn a_result_with_no_cases_is_written_in_every_format() {
+    let project = Project::new();
+    project.write("votes.csv", format!("system_a,system_b,winner\n{}old,<new>,a\n", "old,<new>,b\n".repeat(9)));
+    let files = ["html", "xlsx", "csv", "md", "xml"].map(|extension| format!("--output-file r.{extension}"));
+    project.run(&format!("rank votes.csv {}", files.join(" "))).exits(0);
+    let systems: Vec<_> = csv_rows(&project.read("r.csv")).iter().map(|row| row["System"].clone()).collect();
+    assert_eq!(systems, ["<new>", "old"]);
+    assert!(sheet(&project, "r.xlsx", "Summary").concat().contains(&"<new>".into()));
+    assert!(
+        project.read("r.html").contains("<td>&#60;new&#62;</td>") && project.read("r.md").contains("| &lt;new&gt; |")
+    );
+    assert_eq!(junit_counts(&project.read("r.xml")), [1, 0, 0]);
+}

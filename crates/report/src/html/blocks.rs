@@ -9,6 +9,8 @@ use crate::{Block, Cell, Matrix, Table, Tone, terminal::inert};
 
 /// A heat map's cells take one of this many shades besides none.
 const SHADES: f64 = 5.0;
+/// A cell of more bytes than this may break inside a word, so that it cannot push its table off the page.
+const LONG: usize = 40;
 
 /// Blocks that display as an HTML fragment, for [`super::STYLESHEET`].
 #[derive(Clone, Copy)]
@@ -87,6 +89,7 @@ impl Blocks<'_> {
                 f.write_str("</div>")
             }
             Block::Histogram(title, bars) => chart::histogram(title, bars, f),
+            Block::Chart(chart) if chart.rows.is_empty() => Ok(()),
             Block::Chart(chart) => chart::intervals(chart, f),
             Block::Matrix(matrix) => heat_map(matrix, f),
         }
@@ -104,7 +107,8 @@ impl Blocks<'_> {
         for row in &table.rows {
             f.write_str("<tr>")?;
             for (cell, side) in row.iter().zip(&sides) {
-                write!(f, "<td{side}>{}</td>", fmt::from_fn(|f| self.cell(cell, f)))?;
+                let class = if side.is_empty() && cell.text.len() > LONG { r#" class="long""# } else { side };
+                write!(f, "<td{class}>{}</td>", fmt::from_fn(|f| self.cell(cell, f)))?;
             }
             f.write_str("</tr>")?;
         }

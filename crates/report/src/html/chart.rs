@@ -2,8 +2,6 @@
 
 use std::fmt::{self, Formatter};
 
-use assize_engine::core::show_score;
-
 use super::escaped;
 use crate::{
     Chart,
@@ -52,12 +50,15 @@ pub fn intervals(chart: &Chart, f: &mut Formatter<'_>) -> fmt::Result {
         )?;
     }
     f.write_str(r#"<tr aria-hidden="true"><td></td><td><svg>"#)?;
-    // The axis is in the unit that the rows are written in.
-    let is_rate = chart.rows.iter().all(|(_, estimate, words)| words.contains('%') && estimate.value.abs() <= 1.0);
     let clear_of_the_ends = chart.mark.filter(|mark| (0.15..0.85).contains(&chart.along(*mark)));
     for value in [chart.range.0, chart.range.1].into_iter().chain(clear_of_the_ends) {
-        let label = if is_rate { percent(value) } else { show_score(value) };
-        write!(f, r#"<text class="tick" x="{}" y="12">{label}</text>"#, at(value))?;
+        write!(f, r#"<text class="tick" x="{}" y="12">{}</text>"#, at(value), tick(chart, value))?;
     }
     f.write_str("</svg></td><td></td></tr></table></figure>")
+}
+
+/// A value on the axis, as a percentage if the chart is of rates.
+fn tick(chart: &Chart, value: f64) -> String {
+    let of_rates = chart.range.1 <= 1.0 && chart.rows.iter().all(|(_, _, words)| words.contains('%'));
+    if of_rates { percent(value) } else { ((value * 100.0).round() / 100.0 + 0.0).to_string() }
 }
