@@ -27,7 +27,5 @@ def plain(design: str) -> str:
 
 
 def tidy(design: str) -> str:
-    top = [
-        f"{number}. {risk}" for number, risk in enumerate(risks(design)[:3], start=1)
-    ]
+    top = [f"{number}. {risk}" for number, risk in enumerate(risks(design)[:3], start=1)]
     return "\n".join(["# Threat model", "", "## Top risks", "", *top])

@@ -18,6 +18,9 @@ pub use config::{AgentConfig, CommandLine, Kind};
 pub(crate) use pool::Pool;
 pub(crate) use python::{PythonFunction, Role};
 
+/// The `tracing` target of the lines that agents print.
+pub const PRINTED: &str = "agent";
+
 /// What an agent is asked. Its JSON form is the request of the command protocol, and the default HTTP body.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Turn {

@@ -4,14 +4,18 @@ use assize_engine::{
     Engine, Result, Run,
     core::Outcome,
     gate::Gates,
-    suite::{AgentSummary, Count, Difference, Failures, Findings, GoldSummary, SuiteSummary, Theme},
+    store::Row,
+    suite::{
+        AgentSummary, Answered, Attempt, Count, Difference, Failures, Findings, GoldSummary, Played, SuiteSummary,
+        Theme,
+    },
 };
 use futures::TryStreamExt;
 
 use crate::{
-    Block, Cell, Chart, Report, Tone,
+    Block, Brief, Cell, Chart, Entry, Listing, Report, Test, Tone,
     figures::{count, counted, excerpt, interval, money, rate},
-    verdicts,
+    verdicts::{self, Judged, Layout},
 };
 
 /// How many of each kind of failure the terminal lists. The other formats list the rest.
@@ -21,7 +25,9 @@ const ON_SCREEN: usize = 4;
 pub async fn report(engine: &Engine, run: &Run, gates: &Gates) -> Result<Report> {
     let whole = SuiteSummary::of(&engine.store, run).await?;
     let Findings { agents, differences, failures, gold, themes } = &whole.findings;
-    let mut report = verdicts::report(engine, run, gates).await?;
+    let mut report = verdicts::summed_up(run, &whole.summary);
+    let layout = Layout::new(run, &whole.summary);
+    report.cases = Some(Listing::stored(&engine.store, run, layout.columns(), move |row| Tested::new(row, &layout)));
     report.gates = whole.gates(run, gates);
     report.set_all(&whole.findings);
 
@@ -74,6 +80,63 @@ pub async fn every_case(engine: &Engine, run: &Run) -> Result<[Block; 2]> {
     };
     let rows: Vec<_> = engine.store.outcomes(run).map_ok(row).try_collect().await?;
     Ok([Block::heading("Every case"), Block::table(&["", "", ""], rows)])
+}
+
+/// A judged case, with its place in its suite and the steps behind its earlier turns and other repeats.
+struct Tested {
+    judged: Judged,
+    test: Test,
+    attempts: Vec<Attempt>,
+}
+
+impl Tested {
+    fn new(Row { position, case, outcome: played, calls }: Row<Played>, layout: &Layout) -> Self {
+        let seconds = played.duration_ms().map(|ms| ms / 1000.0);
+        let Played { outcome, suite, attempts, .. } = played;
+        let name = outcome.id.strip_prefix(&format!("{suite}/")).unwrap_or(&outcome.id).to_owned();
+        Self {
+            judged: layout.entry(Row { position, case, outcome, calls }),
+            test: Test { suite, name, seconds },
+            attempts,
+        }
+    }
+}
+
+impl Entry for Tested {
+    fn brief(&self) -> Brief {
+        self.judged.brief()
+    }
+
+    fn json(&self) -> serde_json::Result<String> {
+        self.judged.json()
+    }
+
+    fn cells(&self) -> Vec<Cell> {
+        self.judged.cells()
+    }
+
+    fn detail(&self) -> Vec<Block> {
+        let mut blocks = self.judged.detail();
+        let turns = (1_u64..)
+            .zip(&self.attempts)
+            .flat_map(|(repeat, attempt)| (1_u64..).zip(&attempt.turns).map(move |turn| (repeat, turn)));
+        let row = |(repeat, (turn, said)): (u64, (u64, &Answered))| {
+            let (trace, output) = (&said.answer.trace, excerpt(&said.answer.output, 300));
+            let tools = trace.tools_called().collect::<Vec<_>>().join(", ");
+            let counts = [repeat, turn, trace.steps.len() as u64, trace.total_tokens()].map(Cell::from);
+            counts.into_iter().chain([duration(trace.duration_ms), tools, output].map(Cell::from)).collect()
+        };
+        let rows: Vec<_> = turns.map(row).collect();
+        if rows.len() > 1 {
+            let columns = ["Repeat", "Turn", "Steps", "Tokens", "Time", "Tools", "Output"];
+            blocks.extend([Block::heading("The agent's answers"), Block::table(&columns, rows)]);
+        }
+        blocks
+    }
+
+    fn test(&self) -> Option<Test> {
+        Some(self.test.clone())
+    }
 }
 
 fn name(agent: &AgentSummary) -> &str {
@@ -153,8 +216,8 @@ fn where_it_fails(failures: &Failures) -> (Option<Block>, Option<Block>) {
     let kinds = [("criterion", &failures.criteria), ("tag", &failures.tags), ("gold item", &failures.gold_items)];
     let row = |kind: &str, failure: &Count| {
         let failed = format!("{} of {}", count(failure.failed), count(failure.decided));
-        let example = failure.examples.first().map(|id| excerpt(id, 40)).unwrap_or_default();
-        vec![kind.into(), excerpt(&failure.name, 120).into(), failed.into(), example.into()]
+        let example = failure.examples.first().map(|id| Cell::case(id)).unwrap_or_default();
+        vec![kind.into(), excerpt(&failure.name, 120).into(), failed.into(), example]
     };
     let table = |skip, take| {
         let rows =

@@ -8,6 +8,10 @@ use assize_engine::{
     suite::{self, Selection, SuiteRequest, scaffold},
 };
 use assize_report::{Format, figures::counted, terminal::inert};
+use tracing_subscriber::{
+    filter::{LevelFilter, Targets},
+    prelude::*,
+};
 
 use super::diff::BaselineArgs;
 use crate::{
@@ -57,7 +61,7 @@ pub struct Run {
     /// Have the judge name what the failures have in common
     #[arg(long)]
     themes: bool,
-    /// List every case with its reasons
+    /// List every case with its reasons, and show what the agent prints
     #[arg(short, long)]
     verbose: bool,
     /// The format of --output-file, whatever its name. With no file, the same as --format
@@ -86,6 +90,9 @@ impl Run {
         inputs.extend(config.file.as_deref());
         self.output.check(&inputs)?;
 
+        if self.verbose {
+            show_what_agents_print();
+        }
         let engine = app.engine_with(|| Ok(config)).await?;
         let request = SuiteRequest { rejudge: self.rejudge, workers: self.workers, themes: self.themes, ..request };
         let plan = engine.plan_suite(request, self.judging.bench(engine, self.stop.gate(&gates)?)?).await?;
@@ -102,6 +109,13 @@ impl Run {
         }
         self.output.deliver(&report).await
     }
+}
+
+fn show_what_agents_print() {
+    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).without_time().with_level(false);
+    let agents = Targets::new().with_target(assize_engine::agent::PRINTED, LevelFilter::DEBUG);
+    // It fails only where a host program has a subscriber of its own.
+    let _ = tracing_subscriber::registry().with(lines).with(agents).try_init();
 }
 
 #[derive(Debug, clap::Args)]

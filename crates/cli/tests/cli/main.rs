@@ -15,3 +15,4 @@ mod reports;
 mod rubrics;
 mod store;
 mod team;
+mod suites;

@@ -255,7 +255,7 @@ impl State {
         if line.is_empty() {
             return;
         }
-        tracing::debug!(target: "assize::agent", "{line}");
+        tracing::debug!(target: super::PRINTED, "{line}");
         if self.printed.len() == Self::LINES_KEPT {
             self.printed.pop_front();
         }

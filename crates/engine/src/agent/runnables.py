@@ -19,10 +19,7 @@ def text_of(value: Any) -> Any:
     """A message's text, whose content may be a list of blocks; any other value as it is."""
     content = getattr(value, "content", None)
     if isinstance(content, list):
-        return "".join(
-            block if isinstance(block, str) else block.get("text", "")
-            for block in content
-        )
+        return "".join(block if isinstance(block, str) else block.get("text", "") for block in content)
     return value if content is None else content
 
 
@@ -38,16 +35,10 @@ class Recorder(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
         self.steps[run_id], self.began[run_id] = step, time.perf_counter()
 
     def end(self, run_id: Any, **fields: Any) -> None:
-        self.steps[run_id].update(
-            fields, duration_ms=1000 * (time.perf_counter() - self.began[run_id])
-        )
+        self.steps[run_id].update(fields, duration_ms=1000 * (time.perf_counter() - self.began[run_id]))
 
-    def on_llm_start(
-        self, serialized: Json, prompts: list[str], *, run_id: Any, **more: Any
-    ) -> None:
-        model = (more.get("metadata") or {}).get("ls_model_name") or (
-            serialized or {}
-        ).get("name")
+    def on_llm_start(self, serialized: Json, prompts: list[str], *, run_id: Any, **more: Any) -> None:
+        model = (more.get("metadata") or {}).get("ls_model_name") or (serialized or {}).get("name")
         self.begin(run_id, type="llm_call", model=model, input="\n".join(prompts))
 
     def on_llm_end(self, response: Any, *, run_id: Any, **_: Any) -> None:
@@ -64,9 +55,7 @@ class Recorder(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
             tokens={ours: usage.get(theirs, 0) for ours, theirs in names.items()},
         )
 
-    def on_tool_start(
-        self, serialized: Json, input_str: str, *, run_id: Any, **more: Any
-    ) -> None:
+    def on_tool_start(self, serialized: Json, input_str: str, *, run_id: Any, **more: Any) -> None:
         arguments = more.get("inputs") or {"input": input_str}
         self.begin(
             run_id,
@@ -78,12 +67,8 @@ class Recorder(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
     def on_tool_end(self, output: Any, *, run_id: Any, **_: Any) -> None:
         self.end(run_id, tool_result=text_of(output))
 
-    def on_retriever_start(
-        self, serialized: Json, query: str, *, run_id: Any, **_: Any
-    ) -> None:
-        self.begin(
-            run_id, type="tool_call", tool_name="retriever", tool_args={"query": query}
-        )
+    def on_retriever_start(self, serialized: Json, query: str, *, run_id: Any, **_: Any) -> None:
+        self.begin(run_id, type="tool_call", tool_name="retriever", tool_args={"query": query})
 
     def on_retriever_end(self, documents: Any, *, run_id: Any, **_: Any) -> None:
         passages = [document.page_content for document in documents]
@@ -99,17 +84,13 @@ class Recorder(BaseCallbackHandler):  # type: ignore[misc, unused-ignore]
 def input_shape(target: Any) -> Callable[[str, list[tuple[str, str]]], Any]:
     """How to build the runnable's input. Its schema decides, since trying shapes in turn would run the agent again."""
     if isinstance(
-        getattr(
-            getattr(target, "first", target), "bound", getattr(target, "first", target)
-        ),
+        getattr(getattr(target, "first", target), "bound", getattr(target, "first", target)),
         BaseLanguageModel,
     ):
         return lambda text, earlier: [*earlier, ("human", text)]
     try:
         schema = target.get_input_schema().model_json_schema()
-        schema = schema.get("$defs", {}).get(
-            schema.get("$ref", "").rpartition("/")[2], schema
-        )
+        schema = schema.get("$defs", {}).get(schema.get("$ref", "").rpartition("/")[2], schema)
     except Exception:
         schema = {}
     if schema.get("type") == "string" or not hasattr(target, "invoke"):
@@ -121,13 +102,9 @@ def input_shape(target: Any) -> Callable[[str, list[tuple[str, str]]], Any]:
     ]
     text_keys = [key for key in keys if key in ("input", "question", "query")]
     if not text_keys and "messages" not in keys:
-        text_keys = [
-            key for key in schema.get("required", keys) if key not in HISTORY_KEYS
-        ]
+        text_keys = [key for key in schema.get("required", keys) if key not in HISTORY_KEYS]
         if len(text_keys) != 1:
-            raise TypeError(
-                f"the runnable takes {', '.join(keys)}; say which gets the input with the agent's `body`"
-            )
+            raise TypeError(f"the runnable takes {', '.join(keys)}; say which gets the input with the agent's `body`")
 
     def build(text: str, earlier: list[tuple[str, str]]) -> Json:
         known = {
@@ -149,13 +126,7 @@ def output_of(result: Any) -> Any:
                 return text_of(result[key])
         if result.get("messages"):
             last = result["messages"][-1]
-            return (
-                last[1]
-                if isinstance(last, tuple)
-                else last["content"]
-                if isinstance(last, dict)
-                else text_of(last)
-            )
+            return last[1] if isinstance(last, tuple) else last["content"] if isinstance(last, dict) else text_of(last)
     return text_of(result)
 
 
@@ -165,15 +136,8 @@ def runnable(target: Any, finish: Callable[[Any], Any]) -> Callable[[Json], Json
         target = finish(target())
 
     def handle(request: Json) -> Json:
-        earlier = [
-            ("human" if turn["role"] == "user" else "ai", turn["content"])
-            for turn in request["history"]
-        ]
-        value = (
-            input_shape(target)(request["input"], earlier)
-            if request["body"] is None
-            else request["body"]
-        )
+        earlier = [("human" if turn["role"] == "user" else "ai", turn["content"]) for turn in request["history"]]
+        value = input_shape(target)(request["input"], earlier) if request["body"] is None else request["body"]
         recorder = Recorder()
         if isinstance(target, Runnable):
             # A graph with a checkpointer needs a thread. Each turn gets its own, as it is sent the whole history.
@@ -184,9 +148,7 @@ def runnable(target: Any, finish: Callable[[Any], Any]) -> Callable[[Json], Json
             }
             result = finish(target.ainvoke(value, config))
         else:
-            result = finish(
-                getattr(target, "invoke", getattr(target, "run", target))(value)
-            )
+            result = finish(getattr(target, "invoke", getattr(target, "run", target))(value))
         return {
             "output": output_of(result),
             "steps": list(recorder.steps.values()),

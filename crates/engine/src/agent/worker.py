@@ -53,9 +53,7 @@ class Loop:
                 if self.loop is None:
                     self.loop = asyncio.new_event_loop()
                     threading.Thread(target=self.loop.run_forever, daemon=True).start()
-            value, error = asyncio.run_coroutine_threadsafe(
-                self.settle(value), self.loop
-            ).result()
+            value, error = asyncio.run_coroutine_threadsafe(self.settle(value), self.loop).result()
             if error is not None:
                 raise error
         return "".join(value) if inspect.isgenerator(value) else value
@@ -63,14 +61,8 @@ class Loop:
     @staticmethod
     async def settle(value: Any) -> tuple[Any, BaseException | None]:
         try:
-            return (
-                "".join([part async for part in value])
-                if inspect.isasyncgen(value)
-                else await value
-            ), None
-        except (
-            BaseException
-        ) as error:  # Left to itself, SystemExit would stop the loop for every case.
+            return ("".join([part async for part in value]) if inspect.isasyncgen(value) else await value), None
+        except BaseException as error:  # Left to itself, SystemExit would stop the loop for every case.
             return None, error
 
     def when_free(self, act: Callable[[], None]) -> None:
@@ -102,17 +94,9 @@ def encode(value: Any) -> bytes:
 
 
 def describe(error: BaseException) -> str:
-    frames = [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.startswith("<")
-    ]
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
     here = os.getcwd() + os.sep
-    own = [
-        frame
-        for frame in frames
-        if frame.filename.startswith(here) and "site-packages" not in frame.filename
-    ]
+    own = [frame for frame in frames if frame.filename.startswith(here) and "site-packages" not in frame.filename]
     place = f" ({own[-1].filename[len(here) :]}, line {own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {error}{place}"
 
@@ -123,9 +107,7 @@ def load(spec: Json) -> Any:
     try:
         found: Any = importlib.import_module(name)
     except ModuleNotFoundError as error:
-        raise ModuleNotFoundError(
-            f"{error}, in {os.getcwd()} or in the packages of {sys.executable}"
-        ) from None
+        raise ModuleNotFoundError(f"{error}, in {os.getcwd()} or in the packages of {sys.executable}") from None
     if spec["class_name"]:
         found = getattr(found, spec["class_name"])()
     for attribute in filter(None, (spec["function"] or "").split(".")):
@@ -142,21 +124,13 @@ def as_answer(result: Any) -> Json:
         kind, result = type(result).__name__, plain(result)
         if isinstance(result, str):
             raise TypeError(f"the function returned a {kind}, not a string or a trace")
-    return (
-        result
-        if isinstance(result, dict) and "output" in result
-        else {"output": result}
-    )
+    return result if isinstance(result, dict) and "output" in result else {"output": result}
 
 
 def agent(function: Any) -> Handler:
     """Calls `function(input)` or `function(input, history)`, by its signature: a failed call is never tried again."""
     parameters = inspect.signature(function).parameters
-    by_name = [
-        name
-        for name in ("history", "context", "metadata", "session")
-        if name in list(parameters)[1:]
-    ]
+    by_name = [name for name in ("history", "context", "metadata", "session") if name in list(parameters)[1:]]
     second = next(iter(list(parameters.values())[1:]), None)
     if second is None or second.name in by_name:
         takes_history = False
@@ -167,9 +141,7 @@ def agent(function: Any) -> Handler:
         )
         # A default such as `model="small"` marks a setting, not a place for the history.
         takes_history = positional and second.default in (second.empty, None, (), [])
-    takes_history |= any(
-        parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters.values()
-    )
+    takes_history |= any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters.values())
 
     def handle(request: Json) -> Json:
         request = {
@@ -178,11 +150,7 @@ def agent(function: Any) -> Handler:
             **request,
             "history": [Record(m) for m in request["history"]],
         }
-        history = (
-            [request["history"]]
-            if takes_history and by_name[:1] != ["history"]
-            else []
-        )
+        history = [request["history"]] if takes_history and by_name[:1] != ["history"] else []
         named = {name: request[name] for name in by_name}
         return as_answer(LOOP.finish(function(request["input"], *history, **named)))
 
@@ -194,13 +162,8 @@ def as_trace(fields: Json) -> Any:
     for package in ("assize", "evaldeck"):
         if hasattr(sys.modules.get(package), "Trace"):
             return sys.modules[package].Trace.from_dict(fields)
-    unset = dict.fromkeys(
-        "model input output tokens tool_name tool_args tool_result reasoning_text error".split()
-    )
-    steps = [
-        Record({**unset, "duration_ms": None, "metadata": {}, **step})
-        for step in fields["steps"]
-    ]
+    unset = dict.fromkeys("model input output tokens tool_name tool_args tool_result reasoning_text error".split())
+    steps = [Record({**unset, "duration_ms": None, "metadata": {}, **step}) for step in fields["steps"]]
     for step in steps:
         step["tokens"] = step.tokens and Record(step.tokens)
     tools = [step for step in steps if step.type == "tool_call"]
@@ -228,11 +191,7 @@ def grader(function: Any) -> Handler:
             expected=Record(case.expected),
             history=[Record(message) for message in case.history],
         )
-        result = (
-            function(**params).grade(trace, case)
-            if inspect.isclass(function)
-            else function(trace, case, **params)
-        )
+        result = function(**params).grade(trace, case) if inspect.isclass(function) else function(trace, case, **params)
         return {"output": LOOP.finish(result)}
 
     return handle
@@ -265,9 +224,7 @@ def main() -> None:
         try:
             started = time.perf_counter()
             answer = {**handler(request), "id": request["id"]}
-            line = encode(
-                {"elapsed_ms": 1000 * (time.perf_counter() - started), **answer}
-            )
+            line = encode({"elapsed_ms": 1000 * (time.perf_counter() - started), **answer})
         except BaseException as error:
             line = encode({"id": request["id"], "error": describe(error)})
         send(line)
@@ -280,11 +237,7 @@ def main() -> None:
     try:
         handler = prepare(json.loads(sys.argv.pop(1)))
     except BaseException as error:
-        send(
-            encode(
-                {"id": json.loads(requests.readline())["id"], "error": describe(error)}
-            )
-        )
+        send(encode({"id": json.loads(requests.readline())["id"], "error": describe(error)}))
         return
     # Threads are made on demand and kept: an agent may hold a connection in each.
     pending: queue.SimpleQueue[Json] = queue.SimpleQueue()

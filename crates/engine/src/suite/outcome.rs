@@ -22,6 +22,14 @@ pub struct Played {
     pub(super) asked: Option<(Test, Option<String>)>,
 }
 
+impl Played {
+    /// How long the agent took over all its answers, as far as that is known.
+    pub fn duration_ms(&self) -> Option<f64> {
+        let turns = self.attempts.iter().flat_map(|attempt| &attempt.turns);
+        turns.filter_map(|turn| turn.answer.trace.duration_ms).reduce(|total, ms| total + ms)
+    }
+}
+
 impl Indexed for Played {
     fn index(&self) -> Index {
         self.outcome.index()
@@ -86,7 +94,7 @@ impl Mark {
         match with(Verdict::Pass).collect::<Vec<_>>().as_slice() {
             [] => (Verdict::Review, "Every grader skipped it.".to_owned()),
             [one] => (Verdict::Pass, one.because.clone()),
-            all => (Verdict::Pass, format!("It passed all {} checks and graders.", all.len())),
+            _ => (Verdict::Pass, "It passed every check and grader.".to_owned()),
         }
     }
 }

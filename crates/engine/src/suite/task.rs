@@ -175,14 +175,14 @@ fn vote(test: &Test, attempt: &Attempt, repeat: u32) -> Vote {
     for stage in &test.turns[answered..] {
         turns.push(stage.gradings.iter().map(|grading| grading.skipped(unreached)).collect());
     }
-    if let Some(cause) = &attempt.error {
-        let because = format!("The agent failed: {cause}");
-        turns[answered]
-            .insert(0, Mark { because: because.clone(), ..Grade::new(EXECUTION, Status::Error, because).into() });
-    }
-    let judged = test.gradings().zip(turns.iter().flatten().filter(|mark| mark.name != EXECUTION));
+    let judged = test.gradings().zip(turns.iter().flatten());
     let scores: Vec<_> =
         judged.filter_map(|(grading, mark)| Some((grading.question()?.rubric.scale, mark.score))).collect();
+    if let Some(cause) = &attempt.error {
+        let because = format!("The agent failed: {cause}");
+        let grade = Grade::new(EXECUTION, Status::Error, &because);
+        turns[answered].insert(0, Mark { because, ..grade.into() });
+    }
     if test.turns.len() > 1 {
         for (number, mark) in
             (1..).zip(&mut turns).flat_map(|(number, marks)| marks.iter_mut().map(move |mark| (number, mark)))
