@@ -56,12 +56,12 @@ class Loop:
             value, error = asyncio.run_coroutine_threadsafe(self.settle(value), self.loop).result()
             if error is not None:
                 raise error
-        return "".join(value) if inspect.isgenerator(value) else value
+        return "".join(map(str, value)) if inspect.isgenerator(value) else value
 
     @staticmethod
     async def settle(value: Any) -> tuple[Any, BaseException | None]:
         try:
-            return ("".join([part async for part in value]) if inspect.isasyncgen(value) else await value), None
+            return ("".join([str(part) async for part in value]) if inspect.isasyncgen(value) else await value), None
         except BaseException as error:  # Left to itself, SystemExit would stop the loop for every case.
             return None, error
 
@@ -180,6 +180,7 @@ def as_trace(fields: Json) -> Any:
 
 def grader(function: Any) -> Handler:
     """Calls `function(trace, case, **params)`, or the `grade` method of a class made with the params."""
+    is_class = inspect.isclass(function)
 
     def handle(request: Json) -> Json:
         trace, case, params = (
@@ -191,7 +192,7 @@ def grader(function: Any) -> Handler:
             expected=Record(case.expected),
             history=[Record(message) for message in case.history],
         )
-        result = function(**params).grade(trace, case) if inspect.isclass(function) else function(trace, case, **params)
+        result = function(**params).grade(trace, case) if is_class else function(trace, case, **params)
         return {"output": LOOP.finish(result)}
 
     return handle
