@@ -14,7 +14,7 @@ pub struct Item {
     #[serde(default = "one")]
     pub weight: f64,
     /// Missing it fails the case, whatever the recall.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "crate::yaml::switch")]
     pub required: bool,
 }
 

@@ -40,12 +40,18 @@ pub struct Config {
     /// The system under test.
     pub agent: Option<AgentConfig>,
     /// Several systems to test side by side, by name.
+    #[serde(deserialize_with = "yaml::or_blank")]
     pub agents: IndexMap<String, AgentConfig>,
     pub test_dir: Option<PathBuf>,
+    #[serde(deserialize_with = "yaml::or_blank")]
     pub suites: Vec<SuiteConfig>,
+    #[serde(deserialize_with = "yaml::or_blank")]
     pub execution: Execution,
+    #[serde(deserialize_with = "yaml::or_blank")]
     pub defaults: Defaults,
+    #[serde(deserialize_with = "yaml::or_blank")]
     pub graders: GraderDefaults,
+    #[serde(deserialize_with = "yaml::or_blank")]
     pub thresholds: Thresholds,
     pub version: Option<u32>,
     /// evaldeck's name for `store`.

@@ -163,7 +163,7 @@ pub fn rubric_blocks(rubric: &Rubric) -> [Block; 3] {
 }
 
 fn next_steps(run: &Run, summary: &Summary) -> Vec<(String, String)> {
-    let is_plain = |id: &&str| !id.starts_with('-') && id.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c));
+    let is_plain = |id: &&str| !id.starts_with('-') && id.chars().all(|c| c.is_alphanumeric() || "-_./:@".contains(c));
     let worst = summary.worst.iter().find(|example| example.verdict == Verdict::Fail).or(summary.worst.first());
     let (case, id) = (worst.map(|example| example.id.as_str()).filter(is_plain).unwrap_or("CASE"), &run.id);
     let check = match summary.correction.as_ref().is_some_and(|correction| correction.basis == Basis::Sample) {

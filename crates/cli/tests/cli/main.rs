@@ -14,5 +14,5 @@ mod read;
 mod reports;
 mod rubrics;
 mod store;
-mod team;
 mod suites;
+mod team;

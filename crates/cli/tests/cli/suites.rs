@@ -105,6 +105,7 @@ fn what_would_be_ignored_is_refused_with_its_place() {
         ("graders: [{type: llm, model: gpt-4o, prompt: 'Good? {output}', threshold: 4}]", "scale"),
         ("graders: [{type: llm, model: gpt-4o, prompt: 'Rate it 1-5', threshold: 70}]", "not on the scale"),
         ("graders: [{type: llm, model: gpt-4o, prompt: '{reference} {output}'}]", "`reference_output`"),
+        ("gold: []", "`gold` is empty"),
         ("graders: [{type: gold}]", "`gold`"),
         ("expected: {output_matches: '('}", "a.yaml"),
         ("expected: {custom: {a: 1}}", "nothing reads"),
@@ -114,6 +115,17 @@ fn what_would_be_ignored_is_refused_with_its_place() {
         project.write("tests/evals/a.yaml", format!("name: a\ninput: hi\noutput: x\n{rest}\n"));
         project.run("validate").exits(2).says(says);
     }
+}
+
+#[test]
+fn yaml_as_people_leave_it_is_read() {
+    let project = Project::new();
+    project.write("evaldeck.yaml", "agent:\nsuites:\nexecution:\ngraders:\nthresholds:\n  # min_pass_rate: 0.9\n");
+    let first = "- &first\n  name: 12\n  input: q\n  output: 1.50\n  context: [a, b]\n  tags:\n  graders:\n  \
+        expected: {task_completed: yes, output_contains: [1.50]}\n";
+    project.write("tests/evals/a.yaml", format!("{first}- {{<<: *first, name: b, output: '1.5'}}"));
+    let ran = project.run("run --format json").exits(1);
+    assert_eq!((column(&ran, "verdict"), &column(&ran, "context")[0]), (json!(["pass", "fail"]), &json!("a\n\nb")));
 }
 
 #[test]

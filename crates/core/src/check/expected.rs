@@ -48,7 +48,7 @@ pub struct Expected {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_llm_calls: Option<usize>,
     /// Whether the agent reports success and gives some output.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(deserialize_with = "crate::yaml::switch", skip_serializing_if = "Option::is_none")]
     pub task_completed: Option<bool>,
     /// Values for a `custom` grader to read.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -14,7 +14,7 @@ use crate::{
     Bench, Config, Error, Result,
     agent::{self, Agent, Answer, Kind, Turn, template, within},
     config::read_text,
-    pipeline::{Asker, Halt},
+    pipeline::{Asker, Halt, Query},
 };
 
 pub(super) const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
@@ -107,9 +107,7 @@ impl Entrant {
                 Err(Error::invalid("it records no `output`, and there is no agent to ask")
                     .help("add `agent:` to assize.yaml, such as `agent: {module: my_agent, function: run}`"))
             }
-            Voice::Model { prompt, .. } => {
-                template::fill(prompt, &Turn { metadata: test.metadata.clone(), ..Turn::default() }).map(drop)
-            }
+            Voice::Model { prompt, .. } => template::fill(prompt, &test.opening()).map(drop),
             _ => Ok(()),
         }
     }
@@ -129,6 +127,18 @@ impl Entrant {
             (None, Some(error)) => Err(error.clone()),
             (None, None) => Err("the stored conversation ended before this turn".to_owned()),
         })
+    }
+
+    /// Has a dry run count the calls to a model under test.
+    pub(super) async fn forecast(&self, test: &Test, repeat: u32, asker: &Asker) {
+        let Voice::Model { seat, prompt, .. } = &self.voice else { return };
+        for stage in &test.turns {
+            let Ok(chat) = chat(prompt, &Turn { input: stage.user.clone(), ..test.opening() }) else { return };
+            // No reply is stored under such a repeat, so each is counted as a call.
+            let query =
+                Query { seat: *seat, repeat: u32::MAX - 1 - repeat, label: "agent", request: &Request::Chat(chat) };
+            let _ = asker.ask(query, |_| Ok(())).await;
+        }
     }
 
     /// Asks afresh. The inner error is why there is no answer, after any retries.

@@ -47,7 +47,9 @@ pub struct TestCase {
     pub reference_tools: Texts,
     /// The ideal answer to the last turn: a text, or a list of items.
     pub gold: Option<Gold>,
-    /// The source that the answer should keep to. The agent is given it too.
+    /// The source that the answer should keep to, or its passages. The agent is given it too.
+    #[serde(deserialize_with = "passages")]
+    #[schemars(with = "Texts")]
     pub context: Option<String>,
     /// A recorded answer to the last turn, which is graded when there is no agent.
     pub output: Option<String>,
@@ -154,8 +156,30 @@ pub struct CriterionConfig {
     pub levels: IndexMap<String, String>,
 }
 
-/// An ideal answer, whole or as items.
-pub type Gold = Written<Vec<Written<Item>>>;
+/// An ideal answer: a text, a list of items, or such lists under headings of your choice.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Gold {
+    Whole(String),
+    Items(Vec<Written<Item>>),
+    Sections(IndexMap<String, Vec<Written<Item>>>),
+}
+
+impl<'de> Deserialize<'de> for Gold {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let gold = match Form::deserialize(deserializer)? {
+            Form::Text(whole) => Self::Whole(whole),
+            Form::List(items) => Self::Items(items),
+            Form::Map(sections) => Self::Sections(sections),
+            Form::Empty => Self::Items(Vec::new()),
+        };
+        let items = gold.to_reference();
+        match items.is_empty() || items.iter().any(|item| item.trim().is_empty()) {
+            true => Err(de::Error::custom("`gold` is empty, or has an empty item")),
+            false => Ok(gold),
+        }
+    }
+}
 
 /// A value written as one text, or in full.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -221,8 +245,9 @@ impl Gold {
             Written::Full(item) => item.to_reference(),
         };
         match self {
-            Self::Short(whole) => vec![whole.clone()],
-            Self::Full(items) => items.iter().map(item).collect(),
+            Self::Whole(whole) => vec![whole.clone()],
+            Self::Items(items) => items.iter().map(item).collect(),
+            Self::Sections(sections) => sections.values().flatten().map(item).collect(),
         }
     }
 }
@@ -238,13 +263,19 @@ impl TestCase {
                 Form::Empty => {}
                 Form::Text(_) => {
                     let error = assize_core::Error::invalid("it holds plain text, not a test case").at(file);
-                    return Err(error.help("a case starts with `name:` and `input:`"));
+                    return Err(error.help(
+                        "a case starts with `name:` and `input:`; for a table, write `data: FILE` in a .yaml file",
+                    ));
                 }
             }
         }
         cases.iter_mut().for_each(|case| file.clone_into(&mut case.place));
         Ok(cases)
     }
+}
+
+fn passages<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, D::Error> {
+    Texts::deserialize(deserializer).map(|passages| (!passages.is_empty()).then(|| passages.join("\n\n")))
 }
 
 /// Reads a value that was kept as JSON, such as a check's `params`.

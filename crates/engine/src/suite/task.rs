@@ -88,14 +88,7 @@ impl Suite {
     async fn converse(&self, test: &Test, entrant: usize, repeat: u32, asker: &Asker) -> Result<Attempt, Halt> {
         let (entrant, workers) = &self.0.entrants[entrant];
         let mut permit = workers.acquire().await.ok();
-        let mut turn = Turn {
-            history: test.history.clone(),
-            case: test.id.clone(),
-            session: format!("{:032x}", rand::random::<u128>()),
-            context: test.context.clone(),
-            metadata: test.metadata.clone(),
-            input: String::new(),
-        };
+        let mut turn = Turn { session: format!("{:032x}", rand::random::<u128>()), ..test.opening() };
         let mut attempt = Attempt::default();
         for (number, stage) in test.turns.iter().enumerate() {
             turn.input.clone_from(&stage.user);
@@ -141,6 +134,7 @@ impl Suite {
     async fn forecast(&self, id: &str, test: &Test, entrant: &Entrant, asker: &Asker) {
         let unchecked = test.only_questions();
         for repeat in 0..asker.spec().options.repeats {
+            entrant.forecast(test, repeat, asker).await;
             let stand_in =
                 |turn| Answer { output: format!("(answer {} of the agent to {id})", turn + 1), ..Answer::default() };
             let turns = 0..test.turns.len();
@@ -238,7 +232,9 @@ impl Task for Suite {
             .flat_map(|attempt| &attempt.turns)
             .flat_map(|turn| &turn.marks)
             .filter(|mark| !mark.votes.is_empty());
-        if let ([_], Some(panel), None) = (attempts.as_slice(), panels.next(), panels.next()) {
+        if let ([_], Some(panel), None) = (attempts.as_slice(), panels.next(), panels.next())
+            && panel.status == outcome.verdict.into()
+        {
             outcome.votes.clone_from(&panel.votes);
         }
         let Case { id, system, group, .. } = case;

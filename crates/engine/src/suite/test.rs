@@ -18,7 +18,7 @@ use super::{
     file::{Gold, GraderConfig, TestCase, TurnConfig},
     graders::{Graders, Surroundings},
 };
-use crate::agent::Answer;
+use crate::agent::{Answer, Turn};
 
 /// A case as written, with the suite that it was found in and the checks and graders that its file shares.
 #[derive(Debug, Clone, Default)]
@@ -126,6 +126,12 @@ impl Test {
         let mut test = self.clone();
         test.turns.iter_mut().for_each(|turn| turn.gradings.retain(|grading| grading.question().is_some()));
         test
+    }
+
+    /// What the agent is told besides the input, before the first turn.
+    pub(super) fn opening(&self) -> Turn {
+        let (history, context, metadata) = (self.history.clone(), self.context.clone(), self.metadata.clone());
+        Turn { case: self.id.clone(), history, context, metadata, ..Turn::default() }
     }
 
     /// Its file and name, for an error.

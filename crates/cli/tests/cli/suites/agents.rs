@@ -131,7 +131,7 @@ fn a_model_under_test_is_asked_afresh_while_its_judge_is_cached() {
     project.write("assize.yaml", "judge: gpt-4o-mini\nagent: {model: 'openai:writer', prompt: Be brief.}");
     project
         .write("tests/evals/a.yaml", "name: a\nturns: [{user: I am moving}, {user: Where?}]\ngraders: [{type: llm}]");
-    project.run("run --dry-run").exits(0).says("1 call");
+    project.run("run --dry-run").exits(0).says("3 calls");
     assert_eq!(mock.count(), 0);
     project.run("run").exits(0);
     assert_eq!(project.run("run --format json").exits(0).json()["agents"][0]["tokens"], 24);

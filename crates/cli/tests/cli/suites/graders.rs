@@ -96,6 +96,14 @@ fn the_judge_is_the_flags_then_the_graders_then_the_configs_and_never_a_guess() 
 }
 
 #[test]
+fn a_split_panel_leaves_the_case_for_review() {
+    let mock = Mock::start(|call| Answer::grade(call, call.model() == "kind"));
+    let project = project(&mock).env("ASSIZE_JUDGE", "openai:kind,openai:harsh");
+    let case = graded(&project, "expected: {output_contains: [because]}\ngraders: [{type: llm}]", 3);
+    assert_eq!((&case["verdict"], &case["votes"][1]["judge"]), (&json!("review"), &json!("openai:harsh")));
+}
+
+#[test]
 fn a_missing_key_stops_the_run_before_the_agent_is_asked() {
     let project = Project::new();
     project.write("assize.yaml", PYTHON).write("bot.py", "def run(text):\n    open('asked', 'w')");
@@ -183,6 +191,7 @@ fn gold_reports_matched_missed_and_extra_items_by_weight() {
     );
     run("[{text: spoofing, weight: 3}, tampering]", 0.8, 1).says("It misses 1 of the 2 gold items: tampering");
     run("[{text: spoofing, weight: 3}, {text: tampering, required: true}]", 0.5, 1).says("a required item");
+    run("{risks: [spoofing], mitigations: [{text: weather, required: yes}]}", 1.0, 0);
     run("[spoofing, murky]", 0.5, 3);
 }
 
