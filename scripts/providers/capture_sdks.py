@@ -65,9 +65,7 @@ class Recorder(BaseHTTPRequestHandler):
 
 def openai_calls(url: str) -> Calls:
     client = openai.OpenAI(api_key=KEY, base_url=f"{url}/v1")
-    azure = openai.AzureOpenAI(
-        api_key=KEY, azure_endpoint=url, api_version="2026-06-01"
-    )
+    azure = openai.AzureOpenAI(api_key=KEY, azure_endpoint=url, api_version="2026-06-01")
 
     def chat(client: Any, system: object) -> object:
         return client.chat.completions.create(
@@ -110,9 +108,7 @@ def openai_calls(url: str) -> Calls:
         "openai chat": lambda: chat(client, SYSTEM),
         "openai long prefix": lambda: chat(client, marked),
         "azure chat": lambda: chat(azure, SYSTEM),
-        "openai decisions": lambda: client.decisions.create(
-            model="gpt-6-luna", input=USER, questions=questions
-        ),
+        "openai decisions": lambda: client.decisions.create(model="gpt-6-luna", input=USER, questions=questions),
         "openai upload": lambda: client.files.create(
             file=("batch.jsonl", b"{}"),
             purpose="batch",
@@ -137,9 +133,7 @@ def anthropic_calls(url: str) -> Calls:
     params: Any = {
         "model": "claude-haiku-5-5",
         "max_tokens": 4096,
-        "system": [
-            {"type": "text", "text": SYSTEM, "cache_control": {"type": "ephemeral"}}
-        ],
+        "system": [{"type": "text", "text": SYSTEM, "cache_control": {"type": "ephemeral"}}],
         "messages": [{"role": "user", "content": USER}],
         "output_config": {
             "format": {"type": "json_schema", "schema": SCHEMA},
@@ -148,9 +142,7 @@ def anthropic_calls(url: str) -> Calls:
     }
     return {
         "anthropic chat": lambda: messages.create(**params),
-        "anthropic create": lambda: messages.batches.create(
-            requests=[{"custom_id": ID, "params": params}]
-        ),
+        "anthropic create": lambda: messages.batches.create(requests=[{"custom_id": ID, "params": params}]),
         "anthropic list": lambda: messages.batches.list(limit=100),
         "anthropic poll": lambda: messages.batches.retrieve("msgbatch_0"),
         "anthropic delete": lambda: messages.batches.delete("msgbatch_0"),
@@ -178,15 +170,9 @@ def gemini_calls(url: str) -> Calls:
     }
     entry = {"contents": USER, "config": config, "metadata": {"key": ID}}
     return {
-        "gemini chat": lambda: client.models.generate_content(
-            model=model, contents=USER, config=config
-        ),
-        "gemini decisions": lambda: client.decisions.create(
-            model="gemini-decision-2", input=USER, questions=questions
-        ),
-        "gemini create": lambda: client.batches.create(
-            model=model, src=[entry], config={"display_name": "label"}
-        ),
+        "gemini chat": lambda: client.models.generate_content(model=model, contents=USER, config=config),
+        "gemini decisions": lambda: client.decisions.create(model="gemini-decision-2", input=USER, questions=questions),
+        "gemini create": lambda: client.batches.create(model=model, src=[entry], config={"display_name": "label"}),
         "gemini list": lambda: client.batches.list(config={"page_size": 100}),
         "gemini poll": lambda: client.batches.get(name="batches/b-0"),
         "gemini delete": lambda: client.batches.delete(name="batches/b-0"),
@@ -197,14 +183,8 @@ def main() -> None:
     server = HTTPServer(("127.0.0.1", 0), Recorder)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     url = f"http://127.0.0.1:{server.server_port}"
-    records: dict[str, Any] = {
-        "versions": {
-            name: version(name) for name in ["openai", "anthropic", "google-genai"]
-        }
-    }
-    for name, call in (
-        openai_calls(url) | anthropic_calls(url) | gemini_calls(url)
-    ).items():
+    records: dict[str, Any] = {"versions": {name: version(name) for name in ["openai", "anthropic", "google-genai"]}}
+    for name, call in (openai_calls(url) | anthropic_calls(url) | gemini_calls(url)).items():
         Recorder.seen = []
         try:
             call()
@@ -212,10 +192,7 @@ def main() -> None:
             if not Recorder.seen:
                 raise
         records[name] = Recorder.seen[0]
-    lines = (
-        f"  {json.dumps(name)}: {json.dumps(record)}"
-        for name, record in records.items()
-    )
+    lines = (f"  {json.dumps(name)}: {json.dumps(record)}" for name, record in records.items())
     print("{\n" + ",\n".join(lines) + "\n}")
 
 
