@@ -89,8 +89,12 @@ pub struct Bands {
 }
 
 impl Bands {
+    /// Even odds are how a judge withholds its verdict, as on a changed number. No bands overrule that.
+    pub const WITHHELD: f64 = 0.5;
+
     pub fn passes(self, probability: f64) -> Option<bool> {
-        (probability >= self.pass || probability < self.fail).then_some(probability >= self.pass)
+        let decided = probability >= self.pass || probability < self.fail;
+        (decided && probability != Self::WITHHELD).then_some(probability >= self.pass)
     }
 }
 

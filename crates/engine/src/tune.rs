@@ -137,8 +137,9 @@ impl Engine {
         if count < MIN_LABELS || !mixed(&fit) || !mixed(&held) {
             let needs =
                 format!("at least {MIN_LABELS} labelled cases, with several passes and several failures among them");
-            return Err(Error::invalid(format!("tuning needs {needs}, and run {} has {count} labelled", run.id))
-                .help(format!("label more with `assize label {} --sample {}`", run.id, (2 * count).max(100))));
+            return Err(Error::invalid(format!("tuning needs {needs}, and run {} has {count} labelled", run.id)).help(
+                format!("label more with `assize label {} --sample {} --unlabelled`", run.id, (2 * count).max(100)),
+            ));
         }
         let mut halves = <[(Vec<_>, Vec<_>); 2]>::default();
         for (half, mut labelled) in halves.iter_mut().zip([fit, held]) {

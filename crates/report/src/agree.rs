@@ -2,9 +2,10 @@
 
 use assize_engine::{
     agree::{self, Disagreement, Section},
+    core::show_score,
     stats::{
         Estimate,
-        agreement::{Agreement, Correlations, Level, RaterPair},
+        agreement::{Agreement, Correlations, Level, RELIABLE_ALPHA, RaterPair},
     },
 };
 
@@ -106,7 +107,14 @@ fn section(figures: &Agreement) -> Vec<Block> {
                 if duel.won { "yes" } else { "no" }.into(),
             ]
         });
-        let heading = format!("May the judge replace a rater? {}", if test.may_replace { "Yes" } else { "Not shown" });
+        let answer = match (test.may_replace, figures.humans.alpha) {
+            (true, Some(alpha)) if alpha.value < RELIABLE_ALPHA => {
+                "Yes, but against raters who disagree with each other"
+            }
+            (true, _) => "Yes",
+            (false, _) => "Not shown",
+        };
+        let heading = format!("May the judge replace a rater? {answer}");
         blocks.extend([
             Block::Heading(heading),
             Block::table(&["Rater", "Cases", "Judge as close to the rest", "p", "Holds its own"], rows),
@@ -228,6 +236,7 @@ fn disagreements(section: &Section, most: usize) -> Vec<Block> {
     }
     let row = |case: &Disagreement| {
         let mut cells = case.cells();
+        cells[2] = cells[2].text.parse().map_or_else(|_| cells[2].clone(), |score| show_score(score).into());
         cells[3] = if case.ratings.len() > 1 { excerpt(&cells[3].text, 80).into() } else { Cell::default() };
         (cells[0], cells[4]) = (excerpt(&case.id, 40).into(), excerpt(&cells[4].text, 240).into());
         cells
@@ -244,6 +253,14 @@ fn next_steps(run: &str, overall: &Section) -> Vec<(String, String)> {
     let (verdicts, errs) = (figures.level == Some(Level::PassFail), overall.disagreement_count > 0);
     let steps = [
         (errs, "Read every disagreement", format!("assize agree {run} --output-file agreement.html")),
+        (
+            figures.left_out.unlabelled > 0,
+            "Label more",
+            format!(
+                "assize label {run} --sample {} --unlabelled",
+                (2 * (figures.n + figures.left_out.no_verdict)).clamp(50, 10_000)
+            ),
+        ),
         (errs && verdicts, "Fit the rubric to the labels", format!("assize tune {run}")),
         (
             figures.corrected_rate.is_some(),

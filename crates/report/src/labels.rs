@@ -1,13 +1,13 @@
-//! The views of `label` and `tune`: what was drawn, imported, exported or fitted, and what comes next.
+//! The views of `label` and `tune`, and of reviewers' decisions.
 
 use assize_engine::{
-    labels::{Gold, Imported, Sheet},
+    labels::{Gold, Imported, Review, Sheet},
     tune::Tuning,
 };
 
 use crate::{
-    Block, Report, Tone,
-    figures::{count, counted, money, percent, shell_word},
+    Block, Cell, Report, Tone,
+    figures::{count, counted, money, percent, points, shell_word},
 };
 
 fn headed(title: String, tone: Tone, text: String, detail: String) -> Report {
@@ -61,6 +61,17 @@ pub fn imported(imported: &Imported) -> Report {
     report
 }
 
+/// Reviewers' decisions, each beside the judge's verdict.
+pub fn reviews(reviews: &[Review]) -> Vec<Block> {
+    let row = |review: &Review| {
+        let [judged, decided] = [review.judged, review.verdict].map(|verdict| Cell::toned(verdict, verdict.name()));
+        let by = format!("{}, {}", review.reviewer, review.time.format(crate::runs::DATE));
+        vec![Cell::case(&review.id), judged, decided, by.into(), review.reason.as_str().into()]
+    };
+    let table = Block::table(&["Case", "Judge", "Reviewer", "By", "Reason"], reviews.iter().map(row));
+    if reviews.is_empty() { Vec::new() } else { vec![Block::heading("Reviews"), table] }
+}
+
 /// A suite that was written to `file`.
 pub fn exported(gold: &Gold, run: &str, file: &str) -> Report {
     let Gold { approved, corrected, rejected, left_out, .. } = *gold;
@@ -83,7 +94,6 @@ pub fn exported(gold: &Gold, run: &str, file: &str) -> Report {
 /// `file` is where the new rubric was written, if it was.
 pub fn tuned(tuning: &Tuning, file: Option<&str>) -> Report {
     let Tuning { run, gain, .. } = tuning;
-    let points = |share: f64| format!("{:+.1}", share * 100.0);
     let change = gain.change;
     let change =
         format!("{} points (95% interval {} to {})", points(change.value), points(change.low), points(change.high));

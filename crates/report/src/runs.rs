@@ -12,7 +12,7 @@ use crate::{
     figures::{count, counted, excerpt, money, percent, tokens},
 };
 
-const DATE: &str = "%Y-%m-%d %H:%M UTC";
+pub(crate) const DATE: &str = "%Y-%m-%d %H:%M UTC";
 
 impl Report {
     /// A report on `run` with its title, its record, and the JSON keys that every run has.
@@ -190,6 +190,9 @@ pub async fn case(engine: &Engine, run: &Run, id: &str) -> Result<Report> {
     let (brief, exchanges) = (entry.brief(), engine.exchanges(run, position).await?);
     let mut report = Report::new(format!("Case {} of run {}", excerpt(id, 80), run.id));
     report.summary.push(Block::Headline { tone: brief.tone, text: brief.verdict.to_owned(), detail: brief.because });
+    let reviews = engine.store.reviews_at(run, &[position]).await?;
+    report.summary.extend(crate::labels::reviews(&reviews));
+    report.set("reviews", reviews);
     report.summary.extend(entry.detail());
     for exchange in &exchanges {
         let about: Vec<_> = [&exchange.label, &exchange.judge].into_iter().flatten().map(String::as_str).collect();

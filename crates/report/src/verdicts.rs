@@ -26,6 +26,9 @@ pub async fn report(engine: &Engine, run: &Run, gates: &Gates) -> Result<Report>
     let layout = Layout::new(run, &summary);
     let mut report = summed_up(run, &summary);
     report.gates = gates.apply(run, &summary);
+    let reviews = engine.store.reviews(run).await?;
+    report.record.extend(crate::labels::reviews(&reviews));
+    report.set("reviews", reviews);
     report.cases = Some(Listing::stored(&engine.store, run, layout.columns(), move |row| layout.entry(row)));
     Ok(report)
 }

@@ -26,10 +26,13 @@ pub struct Label {
     /// Draw this many cases. The same number gives the same cases again, and a larger one adds to them
     #[arg(long, value_name = "N", default_value_t = 100, conflicts_with_all = ["import", "export_gold"])]
     sample: u64,
+    /// Leave the cases that someone has already labelled off the sheet
+    #[arg(long, conflicts_with_all = ["import", "export_gold"])]
+    unlabelled: bool,
     /// Ask for a grade on this criterion too, or on `all`. May repeat
     #[arg(long, value_name = "NAME", conflicts_with_all = ["import", "export_gold"])]
     criterion: Vec<String>,
-    /// The sheet to write: .xlsx or .csv [default: labels-RUN.xlsx]
+    /// The sheet to write: .xlsx or .csv [default: labels-RUN-N.xlsx]
     #[arg(long, value_name = "PATH", conflicts_with_all = ["import", "export_gold"])]
     output_file: Option<PathBuf>,
     /// Import filled sheets, one for each rater
@@ -66,7 +69,7 @@ impl Label {
                 &form.import(sources, &ImportOptions { rater: self.rater, sheet: self.sheet }).await?,
             )
         } else {
-            let file = self.output_file.unwrap_or_else(|| format!("labels-{}.xlsx", run.id).into());
+            let file = self.output_file.unwrap_or_else(|| format!("labels-{}-{}.xlsx", run.id, self.sample).into());
             let render = match file.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
                 Some("xlsx") => sheet::xlsx,
                 Some("csv") => sheet::csv,
@@ -76,7 +79,10 @@ impl Label {
                 true => form.questions.iter().map(|question| question.name.clone()).collect(),
                 false => self.criterion,
             };
-            let sheet = form.sheet(self.sample, &criteria).await?;
+            let mut sheet = form.sheet(self.sample, &criteria).await?;
+            if self.unlabelled {
+                form.drop_labelled(&mut sheet).await?;
+            }
             write(&file, &render(&sheet)?, self.force)?;
             assize_report::labels::drawn(&sheet, &file.to_string_lossy())
         };

@@ -39,6 +39,12 @@ impl Project {
         self
     }
 
+    /// Where the binary keeps its runs.
+    pub fn store(&self) -> String {
+        let named = self.env.iter().rfind(|(name, _)| name == "ASSIZE_STORE");
+        named.map_or_else(|| self.path(".assize").display().to_string(), |(_, url)| url.clone())
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }

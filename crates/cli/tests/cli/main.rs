@@ -9,6 +9,7 @@ mod audit;
 mod compare;
 mod diff;
 mod judge;
+mod labels;
 mod providers;
 mod read;
 mod reports;

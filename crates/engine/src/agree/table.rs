@@ -1,5 +1,7 @@
 //! Agreement on any table of ratings. Rows that read alike are counted, not kept.
 
+use std::collections::HashMap;
+
 use assize_core::{Error, Key, Result};
 use assize_input::{Source, find_column, read_rows};
 use assize_stats::agreement::{Level, Row, Setup, Weight};
@@ -7,8 +9,10 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 
 use super::{LISTED, Report, Section, vocabulary::Vocabulary};
-use crate::labels::words::several;
+use crate::labels::words::{Word, several};
 
+/// How a spreadsheet's last rows are headed when they sum up the rest.
+const SUMS: [&str; 7] = ["total", "totals", "grand total", "sum", "average", "avg", "mean"];
 const MAX_RATERS: usize = 500;
 const MAX_SECTIONS: usize = 1000;
 /// The most rows whose id and explanation are kept, in case they turn out to be disagreements.
@@ -57,6 +61,8 @@ struct Columns {
     headers: usize,
     /// The judge's, then people's.
     ratings: Vec<Option<String>>,
+    /// The first column, unless it holds ratings.
+    first: Option<String>,
     by: Option<String>,
     id: Option<String>,
     group: Option<String>,
@@ -81,6 +87,7 @@ impl Columns {
         let of_the_judge = options.predicted.as_ref().and_then(|judge| usual(judge).or_else(|| usual("")));
         Self {
             headers: headers.len(),
+            first: headers.first().cloned().filter(|first| !ratings.contains(&Some(first.clone()))),
             id: header(headers, "id"),
             group: header(headers, "group")
                 .filter(|group| by.as_ref() != Some(group) && !ratings.contains(&Some(group.clone()))),
@@ -110,7 +117,11 @@ struct Tally {
     columns: Columns,
     /// For each rating column, its distinct cells, each with the place where it first stands.
     cells: Vec<IndexMap<String, String>>,
-    sections: IndexSet<String>,
+    /// Each part's name as first written, and the part that each spelling stands for.
+    sections: IndexMap<Word, String>,
+    spellings: HashMap<String, usize>,
+    /// The first row that is headed like a sum, and the number of rows from it on.
+    sum: Option<(String, usize)>,
     clusters: IndexSet<Key>,
     /// By section, cluster (from 1; 0 is none), and the index of each rating cell.
     counts: IndexMap<Vec<usize>, u64>,
@@ -129,11 +140,22 @@ impl Tally {
             column.as_ref().and_then(|header| row.get(header)).filter(|text| !text.is_empty())
         };
         let section = text(&self.columns.by).unwrap_or("(blank)".into());
-        let section =
-            self.sections.get_index_of(&*section).unwrap_or_else(|| self.sections.insert_full(section.into()).0);
+        let section = self.spellings.get(&*section).copied().unwrap_or_else(|| {
+            let entry = self.sections.entry(Word::new(&section));
+            let index = entry.index();
+            entry.or_insert_with(|| section.trim().to_owned());
+            *self.spellings.entry(section.into_owned()).or_insert(index)
+        });
         if section == MAX_SECTIONS {
             return Err(Error::invalid(format!("the --by column has over {MAX_SECTIONS} different values"))
                 .help("name a column such as the criterion or the system"));
+        }
+        match (&mut self.sum, text(&self.columns.first)) {
+            (Some((_, rows)), _) => *rows += 1,
+            (None, Some(name)) if SUMS.iter().any(|sum| name.trim_matches([' ', ':']).eq_ignore_ascii_case(sum)) => {
+                self.sum = Some((row.place(), 1));
+            }
+            _ => {}
         }
         let cluster = text(&self.columns.group).map_or(0, |group| 1 + self.clusters.insert_full(Key::of([&*group])).0);
         self.key.clear();
@@ -159,6 +181,10 @@ impl Tally {
     fn report(&self, columns: &Columns, options: &TableOptions, allowance: f64) -> Result<Report> {
         if self.counts.is_empty() || self.cells.is_empty() {
             return Err(Error::invalid("the table has no rows"));
+        }
+        if let Some((place, 1..=3)) = &self.sum {
+            let error = Error::invalid("this row sums up the others, and would be counted as a case");
+            return Err(error.help("remove it").at(place));
         }
         let (rows, mut setup) = self.rows(columns, options)?;
         (setup.judged, setup.random_sample, setup.allowance) =

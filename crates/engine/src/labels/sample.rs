@@ -1,6 +1,6 @@
 //! Drawing a random sample of a run's cases, and showing them without the judge's verdict.
 
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use assize_core::{Case, Key};
 use serde::{Serialize, de::IgnoredAny};
@@ -144,6 +144,19 @@ impl Form<'_> {
         let used = |name: &&str| items.iter().any(|item| item.fields.iter().any(|(field, _)| field == name));
         let fields = self.field_names().filter(used).map(str::to_owned).collect();
         Ok(Sheet { run: self.run.id.clone(), questions, fields, items })
+    }
+
+    /// Takes the cases that someone has labelled off `sheet`.
+    pub async fn drop_labelled(&self, sheet: &mut Sheet) -> Result<()> {
+        let labelled: HashSet<_> = self.store.labels(self.whole().key).await?.into_keys().map(short_key).collect();
+        let drawn = sheet.items.len();
+        sheet.items.retain(|item| !labelled.contains(&item.key));
+        if sheet.items.is_empty() {
+            return Err(
+                Error::invalid(format!("all {drawn} cases of the sample are labelled")).help("draw a larger sample")
+            );
+        }
+        Ok(())
     }
 
     pub async fn progress(&self, rater: &str) -> Result<Progress> {

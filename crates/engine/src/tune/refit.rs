@@ -73,6 +73,9 @@ fn bands(draft: &Draft, lessons: &[Lesson], index: usize, form: &Form<'_>) -> Op
     let criterion = &draft.rubric.criteria[index];
     let point = |(lesson, outcome): (&Lesson, &Outcome)| {
         let chance = outcome.grades.iter().find(|grade| grade.criterion == criterion.name)?.probability?;
+        if chance == Bands::WITHHELD {
+            return None;
+        }
         let weakest = outcome.grades.iter().filter_map(|grade| grade.probability).all(|other| other >= chance);
         let own = lesson.people.score(form, index).map(|score| reaches(score, draft.rubric.bar(criterion)));
         Some((chance, own.or((lesson.passed || weakest).then_some(lesson.passed))?))

@@ -6,7 +6,7 @@ use assize_core::{Error, Evidence, Result};
 use serde::{Deserialize, Serialize};
 
 /// The probability given where the model's own cannot be trusted, so that a rubric's own bands send it to review too.
-const UNSURE: f64 = 0.5;
+const UNSURE: f64 = assize_core::Bands::WITHHELD;
 
 /// What was seen in one case, before calibration.
 #[derive(Debug, Clone, Default, Serialize)]

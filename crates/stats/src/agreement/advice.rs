@@ -4,7 +4,7 @@ use super::{Agreement, Crosstab, Distance, Level, Setup};
 use crate::Estimate;
 
 /// Below this, Krippendorff (2004) draws no conclusions from ratings.
-const RELIABLE_ALPHA: f64 = 0.667;
+pub const RELIABLE_ALPHA: f64 = 0.667;
 /// Landis and Koch's (1977) lower bounds of "moderate" and of "substantial" agreement.
 const MODERATE_KAPPA: f64 = 0.4;
 const SUBSTANTIAL_KAPPA: f64 = 0.6;
