@@ -1,5 +1,7 @@
 //! Tests of the pure logic.
 
+#![allow(clippy::unwrap_used)]
+
 mod check;
 mod gold;
 mod pairwise;
