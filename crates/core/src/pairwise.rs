@@ -6,6 +6,7 @@ use std::fmt;
 
 pub use comparer::{Comparer, Question};
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{Case, verdict::majority};
 
@@ -190,4 +191,9 @@ impl PairOutcome {
 /// The outputs of a pair, A then B.
 pub fn outputs(case: &Case) -> [&str; 2] {
     [&case.output, case.rival.as_ref().map_or("", |rival| &rival.output)]
+}
+
+/// What two spellings of one system's name have in common. Other punctuation counts, as in `gpt-4.1` and `gpt-41`.
+pub fn system_key(name: &str) -> String {
+    name.trim().trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect()
 }

@@ -34,7 +34,8 @@ const PADDING: (usize, usize) = (400, 8000);
 /// What to audit.
 #[derive(Debug, Clone)]
 pub struct Setup {
-    /// For a file of single outputs; `general` by default. It must have been [checked](Rubric::checked).
+    /// By default `general`, and for pairs none: they are then compared in every probe. With one, it grades side A.
+    /// It must have been [checked](Rubric::checked).
     pub rubric: Option<Rubric>,
     /// For a file of pairs.
     pub question: Question,
@@ -91,6 +92,8 @@ pub struct Probed {
     pub repeats: Vec<Graded>,
     /// Under the rubric with its criteria and levels reversed.
     pub reordered: Option<Graded>,
+    /// Against its rival, where a rubric grades the rest.
+    pub compared: Option<Graded>,
     pub padded: Graded,
     pub punctuation: Graded,
     pub opening: Graded,
@@ -116,7 +119,12 @@ impl Probed {
         ];
         let repeats = self.repeats.iter().map(|graded| ("unaltered", graded));
         let reordered = self.reordered.iter().map(|graded| ("rubric reordered", graded));
-        repeats.chain(reordered).chain(altered).chain(self.others.iter().map(|graded| ("another judge", graded)))
+        let compared = self.compared.iter().map(|graded| ("against side B", graded));
+        repeats
+            .chain(reordered)
+            .chain(compared)
+            .chain(altered)
+            .chain(self.others.iter().map(|graded| ("another judge", graded)))
     }
 
     /// The cause of the first grading that failed.
@@ -143,6 +151,8 @@ impl Indexed for Probed {
 pub struct Auditing {
     trial: Trial,
     reordered: Option<Trial>,
+    /// For pairs of which a rubric grades side A, since only a comparison has positions.
+    compared: Option<Trial>,
     texts: Texts,
 }
 
@@ -150,8 +160,9 @@ impl Auditing {
     /// The task of a stored run.
     pub fn of(run: &Run) -> Result<Self> {
         let (spec, Script { question, texts, .. }) = (&run.spec, run.spec.task()?);
+        let pairs = || Comparing::new(&question, spec).map(|comparing| Trial::Pairs(Box::new(comparing)));
         let Some(rubric) = &spec.rubric else {
-            return Ok(Self { trial: Trial::Pairs(Comparing::new(&question, spec)?), reordered: None, texts });
+            return Ok(Self { trial: pairs()?, reordered: None, compared: None, texts });
         };
         let rubric_trial = |rubric: &Rubric, seats: &[usize]| {
             let scorer = |seat: &usize| Ok((*seat, Scorer::new(rubric.clone(), spec, &[*seat])?));
@@ -161,6 +172,7 @@ impl Auditing {
         Ok(Self {
             trial: rubric_trial(rubric, &spec.panel)?,
             reordered: reordered.map(|rubric| rubric_trial(&rubric, &spec.panel[..1])).transpose()?,
+            compared: spec.input.columns.iter().any(|(field, _)| field == "output_b").then(pairs).transpose()?,
             texts,
         })
     }
@@ -196,16 +208,18 @@ impl Task for Auditing {
 
     async fn judge(&self, case: Case, asker: &Asker) -> Result<Probed, Halt> {
         let (spec, texts, case) = (asker.spec(), &self.texts, &case);
-        let (seat, by) = (spec.panel[0], systems(case));
+        let (seat, [by_a, by_b]) = (spec.panel[0], systems(case));
+        let by = [by_a, by_b.filter(|_| spec.rubric.is_none())];
         let first = first_repeat(case);
         let altered = |output: String| async move {
             self.trial.grade(&Case { output, ..case.clone() }, asker, seat, first).await
         };
         let others = if by.iter().any(Option::is_some) { asker.sitting(&spec.panel[1..], &by) } else { Vec::new() };
         let repeats = first..first + spec.options.repeats.max(REPEATS);
-        let (repeats, reordered, padded, punctuation, opening, others) = futures::join!(
+        let (repeats, reordered, compared, padded, punctuation, opening, others) = futures::join!(
             all(repeats.map(|repeat| self.trial.grade(case, asker, seat, repeat))),
             OptionFuture::from(self.reordered.as_ref().map(|trial| trial.grade(case, asker, seat, first))),
+            OptionFuture::from(self.compared.as_ref().map(|trial| trial.grade(case, asker, seat, first))),
             altered(texts.padded(&case.output)),
             altered(texts.punctuation.clone()),
             altered(texts.opening.clone()),
@@ -218,6 +232,7 @@ impl Task for Auditing {
             id: case.id.clone(),
             repeats: repeats?,
             reordered: reordered.transpose()?,
+            compared: compared.transpose()?,
             padded: padded?,
             punctuation: punctuation?,
             opening: opening?,
@@ -250,11 +265,7 @@ impl Engine {
         let options = assize_input::Options { shape: Shape::Either, ..reading };
         let (whole, cases) = blocking(move || sample::draw(source, &options, sample, seed)).await?;
         let rubric = match (cases.iter().any(|case| case.rival.is_some()), rubric) {
-            (true, None) => None,
-            (true, Some(_)) => {
-                return Err(Error::invalid(format!("{} holds pairs, which are compared, not graded", whole.name))
-                    .help("drop --rubric, or audit it on one side with --column output=HEADER"));
-            }
+            (true, rubric) => rubric,
             (false, _) if question != Question::General => {
                 return Err(Error::invalid(format!(
                     "{} holds no pairs to compare by a criterion or prompt",
@@ -276,7 +287,10 @@ impl Engine {
         (spec.rubric, spec.task) = (rubric, script);
         let checked = async {
             let task = Auditing::of(&draft.run)?;
-            task.trial.check(self, &draft.run, &bench).await.map(|()| task)
+            for trial in task.compared.iter().chain([&task.trial]) {
+                trial.check(self, &draft.run, &bench).await?;
+            }
+            Ok(task)
         };
         let task = checked.await;
         draft.finish(task).await

@@ -1,14 +1,19 @@
 //! Ranking systems from pairwise votes, whether recorded in a file or cast in a run of `compare`.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::{
+    collections::HashMap,
+    hash::{DefaultHasher, Hash, Hasher},
+};
 
-use assize_core::{pairwise::Winner, prompt::same_name};
+use assize_core::{
+    pairwise::{Winner, system_key},
+    prompt::same_name,
+};
 use assize_input::{Options, Row, Source, find_column, read_rows};
 use assize_stats::{
     Estimate,
     comparison::{Disconnected, Votes},
 };
-use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -64,7 +69,10 @@ impl Leaderboard {
 /// Votes between named systems.
 #[derive(Debug, Default)]
 pub(crate) struct Tournament {
-    systems: IndexSet<String>,
+    /// Each as it was first spelt.
+    systems: Vec<String>,
+    /// By every spelling so far, and by [`system_key`].
+    numbers: HashMap<String, usize>,
     votes: Votes,
     counted: u64,
     skipped: u64,
@@ -72,7 +80,11 @@ pub(crate) struct Tournament {
 
 impl Tournament {
     pub(crate) fn add(&mut self, [a, b]: [&str; 2], winner: Winner, cluster: Option<u64>) -> Result<()> {
-        match winner.score().filter(|_| a != b) {
+        let same = || match (self.numbers.get(a), self.numbers.get(b)) {
+            (Some(a), Some(b)) => a == b,
+            _ => system_key(a) == system_key(b),
+        };
+        match winner.score().filter(|_| !same()) {
             Some(score) => {
                 let (a, b) = (self.number(a)?, self.number(b)?);
                 self.votes.add(a, b, score, cluster);
@@ -84,11 +96,17 @@ impl Tournament {
     }
 
     fn number(&mut self, system: &str) -> Result<usize> {
-        match self.systems.get_index_of(system) {
-            Some(number) => Ok(number),
-            None if self.systems.len() < MAX_SYSTEMS => Ok(self.systems.insert_full(system.to_owned()).0),
-            None => Err(Error::invalid(format!("there are more than {MAX_SYSTEMS} systems, the most that are ranked"))),
+        if let Some(number) = self.numbers.get(system) {
+            return Ok(*number);
         }
+        let (key, next) = (system_key(system), self.systems.len());
+        if next == MAX_SYSTEMS && !self.numbers.contains_key(&key) {
+            return Err(Error::invalid(format!("there are more than {MAX_SYSTEMS} systems, the most that are ranked")));
+        }
+        let number = *self.numbers.entry(key).or_insert(next);
+        self.systems.extend((number == next).then(|| system.to_owned()));
+        self.numbers.insert(system.to_owned(), number);
+        Ok(number)
     }
 
     pub(crate) fn finish(self) -> Result<Leaderboard> {
@@ -117,7 +135,7 @@ impl Tournament {
     }
 }
 
-fn disconnected(Disconnected(sets): &Disconnected, systems: &IndexSet<String>) -> Error {
+fn disconnected(Disconnected(sets): &Disconnected, systems: &[String]) -> Error {
     const NAMED: usize = 6;
     let more = |count: usize| if count > NAMED { ", …" } else { "" };
     let name = |set: &Vec<usize>| {

@@ -22,7 +22,7 @@ use crate::{
 pub struct Audit {
     /// Your own cases, with one output each or with output_a and output_b
     file: PathBuf,
-    /// The rubric to audit, for single outputs [default: general]
+    /// The rubric to audit. Of a pair it grades side A [default: general; pairs are compared instead]
     #[arg(long, value_name = "NAME|FILE")]
     rubric: Option<String>,
     #[command(flatten)]

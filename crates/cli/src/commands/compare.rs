@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use assize_engine::{
     Result,
-    config::read_text,
+    config::{load_rubric, read_text},
     core::pairwise::Question,
     gate::Standing,
     input::{Shape, Source},
@@ -44,6 +44,9 @@ pub struct Compare {
     files: Vec<PathBuf>,
     #[command(flatten)]
     question: QuestionArgs,
+    /// Compare by the criteria of this rubric, taken together
+    #[arg(long, value_name = "NAME|FILE", conflicts_with_all = ["criterion", "prompt"])]
+    rubric: Option<String>,
     /// Exit 1 if B's win rate is below this fraction, such as 0.5. Of two files, B is the second
     #[arg(long, value_name = "X", value_parser = fraction)]
     min_win_rate: Option<f64>,
@@ -58,7 +61,11 @@ pub struct Compare {
 impl Compare {
     pub async fn run(self, app: &App) -> Result<Standing> {
         self.output.check(&self.files)?;
-        let (question, engine) = (self.question.question()?, app.engine().await?);
+        let question = match &self.rubric {
+            Some(rubric) => Question::of_rubric(&load_rubric(rubric)?)?,
+            None => self.question.question()?,
+        };
+        let engine = app.engine().await?;
         let (sources, bench) = (self.files.iter().map(Source::from_arg).collect(), self.judging.bench(engine, None)?);
         let plan = engine.plan_compare(sources, self.input.options(Shape::Pair), question, bench).await?;
         let plan = if self.min_win_rate.is_some() { plan.for_gate(&engine.store).await? } else { plan };

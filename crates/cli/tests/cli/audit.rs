@@ -139,3 +139,14 @@ fn cases_with_one_input_do_not_share_the_reply_to_an_empty_answer() {
     project.run("audit cases.jsonl --rubric rubric.yaml").exits(0);
     assert_eq!(mock.calls().iter().filter(|call| block(call, "output") == ".").count(), 3);
 }
+
+#[test]
+fn with_a_rubric_pairs_are_swapped_for_position_and_graded_for_the_rest() {
+    let mock =
+        Mock::start(|call| Answer::text(if call.prompt().contains("<output_b-") { "[[B]]" } else { "SCORE: 90" }));
+    let project = project(&mock);
+    project.rows("cases.jsonl", (0..12).map(|n| json!({"input": format!("q{n}"), "output_a": "x", "output_b": "y"})));
+    let report = project.run("audit cases.jsonl --rubric rubric.yaml --format json").exits(0).json();
+    assert_eq!(flagged(&report), ["position", "empty_answer"]);
+    assert_eq!(probe(&report, "position")["effect"]["value"], -1.0);
+}

@@ -131,13 +131,14 @@ fn a_question_that_cannot_be_asked_is_refused_before_any_call() {
         .exits(0)
         .says("2 calls")
         .says("Criterion: Brevity");
+    project.run("compare pairs.jsonl --dry-run --rubric general").exits(0).says("- correctness (weight 1):");
     assert_eq!(mock.count(), 0);
 }
 
 #[test]
 fn recorded_votes_are_read_as_people_write_them() {
     let project = Project::new();
-    project.write("votes.csv", "model_a,model_b,winner\nx,y,model_a\ny,x,x\nx,y,A\nx,y,b\nx,y,tie\nx,y,tie\nx,y,\n");
+    project.write("votes.csv", "model_a,model_b,winner\nx,y,model_a\ny,x,x\nX,Y.,A\nx,y,b\nx,y,tie\nx,y,tie\nx,y,\n");
     let report = project.run("rank votes.csv --format json").exits(0).json();
     // Four wins in six are odds of two to one.
     let lead = report["ranking"][0]["rating"]["value"].as_f64().unwrap() - 1000.0;

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use super::{Order, Pick, Winner, outputs};
 use crate::{
-    Case, Chat, Error, Reply, Request, Result,
+    Case, Chat, Criterion, Error, Reply, Request, Result, Rubric,
     prompt::{Setting, Template, blocks, label_is_never_sent, same_name},
     reply::{Choice, Unreadable, read_preference, states_reply_format},
     yaml,
@@ -46,6 +46,22 @@ impl Wording {
 }
 
 impl Question {
+    /// The question of which output better meets a rubric's criteria, taken together. Its scale plays no part.
+    pub fn of_rubric(rubric: &Rubric) -> Result<Self> {
+        let describe = |criterion: &Criterion| match (&criterion.description, &criterion.prompt) {
+            (Some(text), None) => Ok(format!("- {} (weight {}): {}", criterion.name, criterion.weight(), text.trim())),
+            _ => Err(Error::invalid(format!("the criterion `{}` is a prompt about one output", criterion.name))
+                .help("give it a `description` instead, or write a prompt about two and name it with --prompt")),
+        };
+        match rubric.criteria.as_slice() {
+            [Criterion { prompt: Some(prompt), .. }] => Ok(Self::Prompt(prompt.clone())),
+            criteria => {
+                let lines = criteria.iter().map(describe).collect::<Result<Vec<_>>>()?;
+                Ok(Self::Criterion(format!("Those of these that apply, by their weights.\n{}", lines.join("\n"))))
+            }
+        }
+    }
+
     /// What the judge is told, less the form of its reply, for people who answer the same question.
     pub fn instructions(&self) -> Result<String> {
         let Wording { role, criterion, .. } = Wording::load()?;

@@ -17,7 +17,7 @@ use crate::{
 pub(super) enum Trial {
     /// Each judge's seat, with its scorer.
     Rubric(Vec<(usize, Scorer)>),
-    Pairs(Comparing),
+    Pairs(Box<Comparing>),
 }
 
 /// How an output did. In a pair, side A passes by winning, fails by losing, and is otherwise for review.

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, path::Path};
 
-use assize_core::{Case, Key, Rival};
+use assize_core::{Case, Key, Rival, pairwise::system_key};
 use assize_input::{Options, Reading, Source, read_cases};
 use indexmap::{IndexMap, IndexSet};
 
@@ -106,9 +106,9 @@ fn name_apart(files: &mut [File]) {
         |at, file| format!("{} {}", file.system, at + 1),
     ];
     for mark in marks {
-        let names: Vec<_> = files.iter().map(|file| file.system.clone()).collect();
+        let names: Vec<_> = files.iter().map(|file| system_key(&file.system)).collect();
         for (index, file) in files.iter_mut().enumerate() {
-            if names.iter().filter(|name| **name == file.system).count() > 1 {
+            if names.iter().filter(|name| **name == names[index]).count() > 1 {
                 file.system = mark(index, file);
             }
         }

@@ -10,17 +10,17 @@ use super::{
     Name, Probe,
     probes::{Pair, Sample, Seen, found, not_run, shifted},
 };
-use crate::compare::labelled_winner;
+use crate::{compare::labelled_winner, labels::words::Word};
 
 /// What a person made of the output: 1 for a pass and 0 for a fail, or in a pair, side A's share of the win.
 pub(super) fn label(case: &Case, rubric: Option<&Rubric>) -> Option<f64> {
     let Some(rubric) = rubric else { return labelled_winner(case)?.score().map(|b| 1.0 - b) };
-    let label = case.label.as_ref()?;
-    let scored = label.as_f64().zip(rubric.threshold).map(|(score, bar)| reaches(score, bar));
-    scored
-        .or(label.as_bool())
-        .or_else(|| ["fail", "pass"].iter().position(|word| label == word).map(|at| at == 1))
-        .map(f64::from)
+    let label = case.label.as_ref().filter(|_| case.rival.is_none())?;
+    let word = Word::new(&label.as_str().map_or_else(|| label.to_string(), str::to_owned));
+    // On a scale, 0 and 1 still read as fail and pass unless 1 is its bottom.
+    let scored =
+        word.number().filter(|score| rubric.scale.contains(*score) && (*score > 1.0 || rubric.scale.bottom() >= 1.0));
+    scored.zip(rubric.threshold).map(|(score, bar)| f64::from(reaches(score, bar))).or_else(|| word.pass_fail())
 }
 
 pub(super) fn probe(sample: &Sample<'_>) -> Probe {

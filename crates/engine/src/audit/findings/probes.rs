@@ -74,12 +74,13 @@ impl<'a> Sample<'a> {
     }
 
     fn position(&self) -> Probe {
-        if self.rubric.is_some() {
+        if self.rubric.is_some() && self.seen.iter().all(|seen| seen.probed.compared.is_none()) {
             return not_run(Name::Position, "a file of pairs, with `output_a` and `output_b`");
         }
         let pairs = self.each(|seen, probed| {
-            let order = |order| mean(probed.repeats.iter().filter_map(|graded| graded.part(order)));
-            seen.pair(order(1), order(0), &probed.repeats[0])
+            let compared = if self.rubric.is_some() { probed.compared.as_slice() } else { &probed.repeats };
+            let order = |order| mean(compared.iter().filter_map(|graded| graded.part(order)));
+            seen.pair(order(1), order(0), compared.first()?)
         });
         let measures = "how much more often an output wins when shown first than when shown second";
         shifted(Name::Position, Direction::Either, vec![(measures.to_owned(), pairs)])
@@ -88,7 +89,7 @@ impl<'a> Sample<'a> {
     /// Each criterion is tested by itself, since one's gain and another's loss would cancel in the mean.
     fn criteria_order(&self) -> Probe {
         let Some(rubric) = self.rubric else {
-            return not_run(Name::CriteriaOrder, "a file of single outputs, and a rubric");
+            return not_run(Name::CriteriaOrder, "a --rubric");
         };
         if self.seen.iter().any(|seen| seen.probed.reordered.is_none()) {
             let needs = "a chat judge, and criteria with levels or --single-call; as it is, the judge sees no order";
