@@ -8,6 +8,7 @@ mod judges;
 mod labels;
 mod read;
 mod runs;
+mod serve;
 mod suite;
 mod team;
 
@@ -60,6 +61,8 @@ pub enum Command {
     Export(team::Export),
     /// Add what an export holds to this store
     Import(team::Import),
+    /// Start the web app and the JSON API
+    Serve(serve::Serve),
     /// Judge the runs that are queued in a PostgreSQL store
     Worker(team::Worker),
 
@@ -72,7 +75,7 @@ pub enum Command {
 impl Command {
     /// Whether it serves others until it is stopped, and so should use every core.
     pub fn serves(&self) -> bool {
-        false
+        matches!(self, Self::Serve(_))
     }
 
     pub async fn run(self, app: &App) -> Result<Standing> {
@@ -99,6 +102,7 @@ impl Command {
             Self::Delete(command) => command.run(app).await,
             Self::Export(command) => command.run(app).await,
             Self::Import(command) => command.run(app).await,
+            Self::Serve(command) => command.run(app).await,
             Self::Worker(command) => command.run(app).await,
 
             Self::Judges(command) => command.run(app).await,

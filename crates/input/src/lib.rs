@@ -6,6 +6,7 @@
 mod cases;
 mod columns;
 mod document;
+mod edits;
 pub mod limits;
 mod reading;
 mod row;
@@ -15,6 +16,7 @@ mod table;
 
 pub use cases::{Options, Shape, read_cases};
 pub use columns::find_column;
+pub use edits::{Edit, Edits};
 pub use reading::{Leftover, LeftoverKind, Reading, Table};
 pub use row::Row;
 pub use source::Source;

@@ -11,7 +11,7 @@ use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use serde_json::{Map, Value};
 
-use crate::limits;
+use crate::{Edits, limits};
 
 /// Something to read. A name's extension helps to tell the format.
 pub enum Source {
@@ -20,6 +20,7 @@ pub enum Source {
     Bytes { name: String, bytes: Vec<u8> },
     Rows { name: String, rows: Box<dyn Iterator<Item = Result<Map<String, Value>>> + Send> },
     Cases { name: String, cases: Box<dyn Iterator<Item = Result<Case>> + Send> },
+    Edited { source: Box<Source>, edits: Edits },
 }
 
 impl Source {
@@ -32,6 +33,7 @@ impl Source {
     pub fn name(&self) -> String {
         match self {
             Self::Path(path) => path.display().to_string(),
+            Self::Edited { source, .. } => source.name(),
             Self::Stdin => "standard input".into(),
             Self::Bytes { name, .. } | Self::Rows { name, .. } | Self::Cases { name, .. } => name.clone(),
         }

@@ -102,7 +102,8 @@ fn notes(summary: &Summary) -> Vec<String> {
         .collect()
 }
 
-fn criteria(criteria: &[CriterionSummary]) -> Option<Block> {
+/// Each criterion's counts and rates.
+pub fn criteria(criteria: &[CriterionSummary]) -> Option<Block> {
     let scored = criteria.iter().any(|criterion| criterion.mean.is_some());
     let columns = ["Criterion", "Pass", "Fail", "Review", "Skipped", "Error", "Pass rate", "Mean score"];
     let columns = &columns[..columns.len() - usize::from(!scored)];

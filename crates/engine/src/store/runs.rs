@@ -165,6 +165,9 @@ impl Store {
              (SELECT hash FROM run_chunks WHERE run = $1 EXCEPT SELECT hash FROM run_chunks WHERE run <> $1)",
             "DELETE FROM dispatches WHERE run = $1",
             "DELETE FROM unfinished WHERE run = $1",
+            "DELETE FROM uploads WHERE setup IN (SELECT id FROM setups WHERE run = $1)",
+            "DELETE FROM setups WHERE run = $1",
+            "DELETE FROM adopted WHERE run = $1",
         ];
         let records = OF_A_RUN.iter().map(|table| format!("DELETE FROM {table} WHERE run = $1"));
         self.write(deletes.map(String::from).into_iter().chain(records).map(|sql| statement!(sql, number)).collect())

@@ -42,6 +42,9 @@ pub enum Shape {
 /// A fault may be found after some cases were given, and repeated ids only after all were: act on none until this
 /// returns. An error from `each` ends the reading and is returned as it is.
 pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) -> Result<()>) -> Result<Reading> {
+    if let Source::Edited { source, edits } = source {
+        return crate::edits::read_edited(*source, &edits, options, each);
+    }
     fields::check_overrides(&options.columns)?;
     let name = source.name();
     let mut ids = Ids::default();

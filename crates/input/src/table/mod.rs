@@ -89,6 +89,7 @@ fn read(source: Source, sheet: Option<&str>, sink: &mut Sink) -> Result<()> {
         Source::Path(path) => Content::open(&path)?,
         Source::Stdin => Content::spool(std::io::stdin().lock())?,
         Source::Bytes { bytes, .. } => Content::Memory(bytes.into()),
+        Source::Edited { .. } => return Err(Error::invalid("edits apply to cases, not to rows")),
         Source::Rows { rows, .. } => return objects(rows, sink),
         Source::Cases { cases, .. } => return objects(cases.map(|case| Ok(case?.to_row())), sink),
     };

@@ -1,0 +1,109 @@
+//! The judges that a server offers. A request chooses among these, and can never name an address or a file.
+
+use assize_judges::{Judge, Kind, Listing, allowed, available};
+use serde::Serialize;
+
+use crate::{Bench, Engine, Error, Options, Result};
+
+const EMBEDDED: &str = "embedded";
+
+/// The judges that requests may choose.
+#[derive(Debug, Clone)]
+pub struct Offer {
+    engine: Engine,
+    /// What every run gets. Its `judges` are those that the operator listed, if any.
+    options: Options,
+    /// The judges of a run that names none.
+    defaults: Vec<String>,
+    judges: Vec<Offered>,
+}
+
+/// A judge as a browser may see it: no address and no key.
+#[derive(Debug, Clone, Serialize)]
+pub struct Offered {
+    pub name: String,
+    pub model: Option<String>,
+    pub embedded: bool,
+    /// Whether cases would leave the server.
+    pub hosted: bool,
+    /// How the operator can enable it. `None` when it can be chosen.
+    pub enable: Option<String>,
+}
+
+impl Offer {
+    /// Offers `options.judges` and the embedded judge. With none listed: every judge that has its key and a model.
+    pub fn new(engine: &Engine, options: Options) -> Result<Self> {
+        let config = &engine.config;
+        let first = Options { judges: options.judges.iter().take(1).cloned().collect(), ..options.clone() };
+        let bench = Bench::open(config, first, Vec::new())?;
+        let defaults: Vec<_> = bench.panel().iter().map(|seat| bench.judge(*seat).name().to_owned()).collect();
+        for name in &options.judges {
+            Judge::open(name, &config.judges, None)?;
+        }
+        let named = defaults.iter().chain(&options.judges).map(|name| (true, Listing::of(name, &config.judges)));
+        let mut judges: Vec<Offered> = Vec::new();
+        for (chosen, listing) in named.chain(available(&config.judges).into_iter().map(|listing| (false, listing))) {
+            let judge = Judge::open(&listing.name, &config.judges, None).ok();
+            let embedded = listing.kind == Kind::Embedded;
+            let barred = config.allowed_judges.as_ref().zip(judge.as_ref()).is_some_and(|(list, j)| !allowed(j, list));
+            let enable = if barred {
+                Some("add it to `allowed_judges` in assize.yaml".to_owned())
+            } else if !listing.ready {
+                listing.enable
+            } else {
+                (!(chosen || embedded || options.judges.is_empty()))
+                    .then(|| format!("start the server with `--judge {}`", listing.name))
+            };
+            let name = judge.filter(|_| enable.is_none()).map_or(listing.name, |judge| judge.name().to_owned());
+            if judges.iter().all(|known| known.name != name) {
+                judges.push(Offered { name, model: listing.model, embedded, hosted: listing.hosted, enable });
+            }
+        }
+        Ok(Self { engine: engine.clone(), options, defaults, judges })
+    }
+
+    /// Every judge, with the defaults first.
+    pub fn judges(&self) -> &[Offered] {
+        &self.judges
+    }
+
+    /// Seats the judges that a request names, or the default ones.
+    pub fn bench(&self, names: &[String]) -> Result<Bench> {
+        names.iter().try_for_each(|name| self.check(name))?;
+        let judges = if names.is_empty() { &self.defaults } else { names }.to_vec();
+        Bench::open(&self.engine.config, Options { judges, ..self.options.clone() }, Vec::new())
+    }
+
+    /// Refuses a name that is not on offer. Unless the operator listed the judges, a provider offers all its models.
+    pub fn check(&self, name: &str) -> Result<()> {
+        let ready = || self.judges.iter().filter(|judge| judge.enable.is_none());
+        if ready().any(|judge| judge.name == name) {
+            return Ok(());
+        }
+        // Opening `embedded:FOLDER` would read that folder, so the name is refused unopened.
+        let plain = is_plain(name) && !provider(name).eq_ignore_ascii_case(EMBEDDED);
+        let judge = plain.then(|| Judge::open(name, &self.engine.config.judges, None).ok()).flatten();
+        let covers = |offered: &Offered, full: &str| {
+            offered.name == full || (self.options.judges.is_empty() && provider(&offered.name) == provider(full))
+        };
+        if judge.is_some_and(|judge| ready().any(|offered| covers(offered, judge.name()))) {
+            return Ok(());
+        }
+        let names: Vec<_> = ready().map(|judge| judge.name.as_str()).collect();
+        Err(Error::invalid(format!("this server does not offer the judge `{name}`"))
+            .help(format!("it offers {}", names.join(", "))))
+    }
+}
+
+fn provider(name: &str) -> &str {
+    name.split(':').next().unwrap_or(name)
+}
+
+/// Whether `name` is words joined by single `:` or `/`, as model names are and URLs, paths and commands are not.
+fn is_plain(name: &str) -> bool {
+    let word = |word: &str| {
+        word.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && word.chars().all(|c| c.is_ascii_alphanumeric() || "._-@".contains(c))
+    };
+    name.len() <= 200 && name.split([':', '/']).all(word)
+}

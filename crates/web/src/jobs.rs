@@ -1,0 +1,167 @@
+//! The runs that this server is judging. Every run starts here, and one that a server began is finished by the next.
+
+use std::{
+    collections::HashMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
+
+use assize_engine::{
+    Bench, Engine, Error, Event, Kind, Result, Run, RunStatus, Watch,
+    browse::Offer,
+    pipeline::{CancellationToken, Notice},
+};
+
+const SWEEP: Duration = Duration::from_secs(2);
+const SWEEPS_AN_HOUR: u64 = 1800;
+
+#[derive(Clone)]
+pub(crate) struct Jobs {
+    engine: Engine,
+    offer: Offer,
+    live: Arc<Mutex<HashMap<String, Job>>>,
+    closing: CancellationToken,
+}
+
+#[derive(Clone)]
+struct Job {
+    cancel: CancellationToken,
+    ended: CancellationToken,
+    /// What it is waiting for, until the next case lands.
+    waiting: Option<String>,
+}
+
+pub(crate) fn can_resume(run: &Run) -> bool {
+    matches!(run.kind, Kind::Judge | Kind::Compare | Kind::Audit)
+}
+
+impl Jobs {
+    pub fn new(engine: Engine, offer: Offer) -> Self {
+        Self { engine, offer, live: Arc::default(), closing: CancellationToken::new() }
+    }
+
+    fn live(&self) -> MutexGuard<'_, HashMap<String, Job>> {
+        self.live.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Starts judging a planned or stored run, and gives its id at once.
+    pub async fn start(&self, mut run: Run) -> Result<String> {
+        self.engine.store.adopt(&mut run).await?;
+        let (jobs, id) = (self.clone(), run.id.clone());
+        let job = Job { cancel: self.closing.child_token(), ended: CancellationToken::new(), waiting: None };
+        let (watcher, watched) = (self.clone(), id.clone());
+        let watch = Watch { cancel: job.cancel.clone(), ..Watch::new(move |event| watcher.note(&watched, event)) };
+        let ended = job.ended.clone().drop_guard();
+        self.live().insert(id.clone(), job);
+        tokio::spawn(async move {
+            // In a task of its own, so that the books are closed even if it crashes.
+            let (engine, adopted) = (jobs.engine.clone(), run.clone());
+            let judged = tokio::spawn(async move { engine.resume(adopted, &watch).await }).await;
+            let unfinished = matches!(judged, Ok(Ok(Run { status: RunStatus::Cancelled, .. })));
+            let closed = match unfinished && jobs.closing.is_cancelled() {
+                true => jobs.engine.store.hand_on(&run).await,
+                false => jobs.engine.store.disown(&run).await,
+            };
+            if let Err(error) = closed {
+                tracing::warn!(run = run.id, %error, "the end of a run could not be recorded");
+            }
+            jobs.live().remove(&run.id);
+            drop(ended);
+        });
+        Ok(id)
+    }
+
+    fn note(&self, run: &str, event: Event) {
+        let waiting = match event {
+            Event::Started { .. } | Event::Judged { .. } => None,
+            Event::Waiting(what) => Some(what),
+            Event::Notice(Notice::Retry { cause, .. }) => Some(format!("Trying again: {cause}")),
+            Event::Notice(Notice::Download { done, total }) => {
+                Some(format!("Downloading the built-in judge, once: {} of {} MB", done >> 20, total >> 20))
+            }
+        };
+        if let Some(job) = self.live().get_mut(run) {
+            job.waiting = waiting;
+        }
+    }
+
+    /// What a run of this server is waiting for.
+    pub fn waiting(&self, run: &Run) -> Option<String> {
+        self.live().get(&run.id)?.waiting.clone()
+    }
+
+    /// Judges the cases of a stored run that are unjudged or in error.
+    pub async fn resume(&self, run: Run) -> Result<String> {
+        // A suite would run its agent, which may be a command.
+        if !can_resume(&run) {
+            return Err(Error::invalid(format!("run {} was made by `assize {}`", run.id, run.kind.name()))
+                .help("run that command again: it carries on from what was judged"));
+        }
+        run.spec.judges.iter().try_for_each(|seat| self.offer.check(&seat.name))?;
+        Bench::reopen(&self.engine.config, &run.spec)?;
+        self.start(run).await
+    }
+
+    /// Stops the run and waits until it has. One that has ended stays as it is.
+    pub async fn cancel(&self, run: &Run) -> Result<()> {
+        let job = self.live().get(&run.id).cloned();
+        if job.is_none() && run.status == RunStatus::Running {
+            return Err(Error::invalid(format!("run {} is being judged by another process", run.id))
+                .help("stop it there; if that process has died, try again in a few seconds"));
+        }
+        self.engine.store.disown(run).await?;
+        if let Some(job) = job {
+            job.cancel.cancel();
+            job.ended.cancelled().await;
+        }
+        Ok(())
+    }
+
+    /// Waits for the end of a run that this server is judging.
+    pub async fn wait(&self, run: &str) -> Result<Run> {
+        let ended = self.live().get(run).map(|job| job.ended.clone());
+        if let Some(ended) = ended {
+            ended.cancelled().await;
+        }
+        self.engine.store.run(run).await
+    }
+
+    /// Takes up the runs that a server left unfinished, and clears old setups. It never returns.
+    pub async fn keep_house(&self) {
+        for sweep in 0u64.. {
+            if let Err(error) = self.sweep(sweep.is_multiple_of(SWEEPS_AN_HOUR)).await {
+                tracing::warn!(%error, "housekeeping failed");
+            }
+            tokio::time::sleep(SWEEP).await;
+        }
+    }
+
+    async fn sweep(&self, expire: bool) -> Result<()> {
+        let store = &self.engine.store;
+        if expire {
+            store.expire_setups().await?;
+        }
+        for run in store.orphans().await? {
+            if self.live().contains_key(&run.id) {
+                continue;
+            }
+            // If its judge is gone, it stays interrupted, and resuming it by hand gives the cause.
+            if self.resume(run.clone()).await.is_err() && store.run(&run.id).await?.status == RunStatus::Interrupted {
+                store.disown(&run).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Cancelled when the server begins to stop.
+    pub fn closing(&self) -> CancellationToken {
+        self.closing.clone()
+    }
+
+    /// Stops every run, and leaves each for the next server.
+    pub async fn close(&self) {
+        self.closing.cancel();
+        let ends: Vec<_> = self.live().values().map(|job| job.ended.clone().cancelled_owned()).collect();
+        futures::future::join_all(ends).await;
+    }
+}

@@ -1,0 +1,163 @@
+//! The pages, and what they share: the shell, report blocks as HTML, and our words in the reader's.
+
+pub(crate) mod criteria;
+pub(crate) mod history;
+pub(crate) mod label;
+pub(crate) mod model;
+pub(crate) mod results;
+pub(crate) mod review;
+pub(crate) mod rubrics;
+pub(crate) mod run;
+pub(crate) mod session;
+pub(crate) mod upload;
+pub(crate) mod weights;
+pub(crate) mod wizard;
+
+use askama::Template;
+use assize_report::{Block, figures::count, html::Blocks};
+use axum::{
+    Extension,
+    http::StatusCode,
+    response::{Html, IntoResponse, Redirect, Response},
+};
+
+use crate::{
+    Role, assets,
+    fault::{Answer, Fault},
+    form::encode,
+    who::Who,
+};
+
+const TIME: &str = "%-d %b %Y, %H:%M UTC";
+
+/// The part of the top bar that a page belongs to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Section {
+    New,
+    History,
+    Rubrics,
+    None,
+}
+
+/// A page's own content. The guard puts it in the shell, which shows who is signed in.
+#[derive(Debug, Clone)]
+pub(crate) struct Page {
+    title: String,
+    section: Section,
+    body: String,
+    status: StatusCode,
+}
+
+#[derive(Template)]
+#[template(path = "shell.html")]
+struct Shell<'a> {
+    page: &'a Page,
+    links: Vec<(&'static str, &'static str, bool)>,
+    signed_in: bool,
+    version: &'a str,
+}
+
+#[derive(Template)]
+#[template(path = "failure.html")]
+struct Failure<'a> {
+    title: &'a str,
+    fault: Option<&'a Fault>,
+}
+
+impl Page {
+    fn new(section: Section, title: impl Into<String>, body: &impl Template) -> Answer<Self> {
+        Ok(Self { title: title.into(), section, body: body.render()?, status: StatusCode::OK })
+    }
+
+    /// Gives the page the status of the fault that it shows, if any.
+    fn after(self, fault: Option<&Fault>) -> Self {
+        Self { status: fault.map_or(self.status, |fault| fault.status), ..self }
+    }
+
+    pub fn of_fault(fault: Fault) -> Self {
+        let title = match fault.status.as_u16() {
+            404 => "Not found",
+            401 | 403 => "Not allowed",
+            500.. => "Something went wrong",
+            _ => "That did not work",
+        };
+        let body = Failure { title, fault: Some(&fault) }.to_string();
+        Self { title: title.to_owned(), section: Section::None, body, status: fault.status }
+    }
+
+    pub fn write(&self, who: Option<&Who>) -> Response {
+        let links = [
+            (Role::Reviewer, Section::New, "/", "New evaluation"),
+            (Role::Viewer, Section::History, "/runs", "History"),
+            (Role::Viewer, Section::Rubrics, "/rubrics", "Rubrics"),
+        ];
+        let allowed = links.into_iter().filter(|(needs, ..)| who.is_none_or(|who| who.role >= *needs));
+        let links = allowed.map(|(_, section, href, name)| (href, name, section == self.section)).collect();
+        let signed_in = who.is_some_and(|who| who.signed_in);
+        Html(Shell { page: self, links, signed_in, version: &assets::VERSION }.to_string()).into_response()
+    }
+}
+
+impl IntoResponse for Page {
+    fn into_response(self) -> Response {
+        (self.status, Extension(self)).into_response()
+    }
+}
+
+fn go(to: impl AsRef<str>) -> Answer {
+    Ok(Redirect::to(to.as_ref()).into_response())
+}
+
+fn case_link(run: &str, id: &str) -> String {
+    format!("/runs/{run}/case?id={}", encode(id))
+}
+
+/// Blocks as HTML, with headings at `level`. Case ids link to their pages in `run`.
+fn html(blocks: &[Block], level: u8, run: &str) -> String {
+    Blocks { blocks, level, link: &|id| case_link(run, id) }.to_string()
+}
+
+/// A verdict, or a pair's winner, as a reviewer says it.
+fn verdict_words(verdict: &str) -> String {
+    let words = match verdict {
+        "pass" => "Passed",
+        "fail" => "Failed",
+        "review" => "Needs review",
+        "error" => "Rejected: not judged",
+        "a" => "A wins",
+        "b" => "B wins",
+        other => return titled(other),
+    };
+    words.to_owned()
+}
+
+/// A name such as `harmful_advice`, as `Harmful advice`.
+fn titled(name: &str) -> String {
+    let mut letters = name.chars().map(|c| if c == '_' { ' ' } else { c });
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// Where a page stands in a long list, and the links to its neighbours.
+#[derive(Template)]
+#[template(path = "pager.html")]
+struct Pager {
+    place: String,
+    previous: Option<String>,
+    next: Option<String>,
+}
+
+impl Pager {
+    /// `link` gives the address of the page that starts at an offset.
+    fn new(offset: u64, size: u64, total: u64, link: impl Fn(u64) -> String) -> Self {
+        let end = total.min(offset + size);
+        Self {
+            place: if offset < end {
+                format!("{} to {} of {}", count(offset + 1), count(end), count(total))
+            } else {
+                String::new()
+            },
+            previous: (offset > 0).then(|| link(offset.min(total).saturating_sub(size))),
+            next: (end < total).then(|| link(end)),
+        }
+    }
+}

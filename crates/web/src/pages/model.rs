@@ -1,0 +1,128 @@
+//! Step 4: choosing a judge, knowing where the text goes and what it will cost, and starting the run.
+
+use std::sync::Arc;
+
+use askama::Template;
+use assize_engine::{
+    Result,
+    browse::{Offered, Preview, Setup},
+    core::{Rubric, builtin},
+};
+use assize_report::figures::{counted, money};
+use axum::{Form, extract::State, response::IntoResponse};
+
+use super::{
+    Page, Section, go, titled,
+    wizard::{Step, Steps, Wizard},
+};
+use crate::{
+    App,
+    fault::{Answer, Fault},
+    form::Fields,
+};
+
+/// The rubric that the embedded judge is offered with, when it cannot grade the chosen one.
+const NARROW: &str = "general";
+
+#[derive(Template)]
+#[template(path = "model.html")]
+struct Model<'a> {
+    steps: Steps,
+    id: &'a str,
+    pairs: String,
+    choices: Vec<Choice<'a>>,
+    chosen: &'a str,
+    others: Vec<(&'a str, &'a str)>,
+    rubric: String,
+    /// The pairs that have no reference and no source.
+    bare: Option<String>,
+    fault: Option<&'a Fault>,
+}
+
+struct Choice<'a> {
+    judge: &'a Offered,
+    /// Its cost and calls, or why it cannot judge this.
+    estimate: Result<(String, String), String>,
+    /// It would grade by [`NARROW`] in place of the rubric.
+    narrowed: bool,
+}
+
+async fn choice<'a>(app: &App, judge: &'a Offered, preview: &Arc<Preview>, rubric: &Rubric) -> Result<Choice<'a>> {
+    let narrowed = judge.embedded && !assize_engine::browse::embedded_grades(rubric)?;
+    let rubric = if narrowed { builtin::rubric(NARROW)? } else { rubric.clone() };
+    let estimate = match app.offer.bench(std::slice::from_ref(&judge.name)) {
+        Ok(bench) => preview.estimate(&rubric, bench).await,
+        Err(error) => Err(error),
+    };
+    let estimate = estimate.map_err(|error| error.to_string()).map(|estimate| {
+        let cost = match estimate.cost_usd {
+            None => "Price unknown".to_owned(),
+            Some(0.0) => "Free".to_owned(),
+            Some(..0.01) => "Under $0.01".to_owned(),
+            Some(usd @ ..1.0) => format!("About ${usd:.2}"),
+            usd => format!("About {}", money(usd)),
+        };
+        (cost, counted(estimate.calls, "check"))
+    });
+    Ok(Choice { judge, estimate, narrowed })
+}
+
+async fn page(app: &App, wizard: &Wizard, fault: Option<&Fault>) -> Answer {
+    if let Some(detour) = wizard.detour(Step::Model) {
+        return detour;
+    }
+    let setup = &wizard.setup;
+    let preview = setup.preview(app.engine.store.upload(&wizard.id).await?, 0..0).await;
+    let Ok(preview) = preview.map(Arc::new) else { return go(wizard.link(Step::Upload)) };
+    let Ok(rubric) = setup.rubric.clone().checked() else { return go(wizard.link(Step::Criteria) + "?check=1") };
+    let (mut choices, mut others) = (Vec::new(), Vec::new());
+    for judge in app.offer.judges() {
+        match &judge.enable {
+            None => choices.push(choice(app, judge, &preview, &rubric).await?),
+            Some(enable) => others.push((judge.name.as_str(), enable.as_str())),
+        }
+    }
+    // The first is the server's default. A judge that sends text out is never chosen just for having a key.
+    let earlier = choices.iter().find(|choice| setup.judges.contains(&choice.judge.name));
+    let chosen = earlier.or(choices.first()).map_or("", |choice| choice.judge.name.as_str());
+    let body = Model {
+        steps: wizard.steps(Step::Model),
+        id: &wizard.id,
+        pairs: counted(preview.kept, "pair"),
+        choices,
+        chosen,
+        others,
+        rubric: titled(&rubric.name),
+        bare: (preview.bare > 0).then(|| counted(preview.bare, "pair")),
+        fault,
+    };
+    Ok(Page::new(Section::New, "Choose the judge", &body)?.after(fault).into_response())
+}
+
+pub(crate) async fn show(State(app): State<App>, wizard: Wizard) -> Answer {
+    page(&app, &wizard, None).await
+}
+
+pub(crate) async fn start(State(app): State<App>, mut wizard: Wizard, Form(fields): Form<Fields>) -> Answer {
+    wizard.setup.judges = fields.all("judge").map(str::to_owned).collect();
+    let narrowed = fields.all("narrowed").any(|name| wizard.setup.judges == [name]);
+    match begin(&app, &wizard, narrowed).await {
+        Ok(run) => wizard.setup.run = Some(run),
+        Err(error) => return page(&app, &wizard, Some(&error.into())).await,
+    }
+    wizard.save(&app).await?;
+    go(wizard.link(Step::Evaluate))
+}
+
+async fn begin(app: &App, wizard: &Wizard, narrowed: bool) -> Result<String> {
+    let rubric = if narrowed { builtin::rubric(NARROW) } else { wizard.setup.rubric.clone().checked() }?;
+    let (setup, bench) = (Setup { rubric, ..wizard.setup.clone() }, app.offer.bench(&wizard.setup.judges)?);
+    let mut run = setup.plan(&app.engine, app.engine.store.upload(&wizard.id).await?, bench).await?.run;
+    run.spec.notes.extend(narrowed.then(|| {
+        format!(
+            "The built-in judge checked relevance, correctness and faithfulness. The criteria of {} were not graded.",
+            titled(&wizard.setup.rubric.name)
+        )
+    }));
+    app.jobs.start(run).await
+}
