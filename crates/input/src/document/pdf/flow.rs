@@ -30,7 +30,7 @@ pub(super) fn pieces(lines: &[Row]) -> Vec<Piece> {
         });
         let wraps = above.filter(|_| !has_gap).is_some_and(|(above, ends_bold)| {
             let same_style = (above.size - line.size).abs() < 1.0
-                && (ends_bold == !bold.is_empty()
+                && (ends_bold != bold.is_empty()
                     || !marks::ends_sentence(&above.text)
                         && (ends_bold || style != Style::Bold)
                         && line.text.starts_with(char::is_lowercase));
@@ -59,7 +59,7 @@ pub(super) fn pieces(lines: &[Row]) -> Vec<Piece> {
 
 /// Whether a paragraph's gap parts two lines. `None` at the top of a page or a column, where no gap can be seen.
 fn gap_between(above: &Row, line: &Row, leading: f32) -> Option<bool> {
-    (above.page == line.page && above.y > line.y).then(|| above.y - line.y > leading * line.size * 1.2)
+    (above.page == line.page && above.y > line.y).then_some(above.y - line.y > leading * line.size * 1.2)
 }
 
 /// `may_ask` says that a question on `line` would have been set off, had it been a new one.
