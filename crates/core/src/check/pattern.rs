@@ -5,6 +5,7 @@ use std::sync::Arc;
 use fancy_regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Finding, quoted};
 use crate::{Error, Result};
@@ -22,7 +23,7 @@ impl Pattern {
         let shown = quoted(&[&self.source]);
         let passed = self
             .regex
-            .is_match(output)
+            .is_match(&output.nfc().collect::<String>())
             .map_err(|error| Error::invalid(format!("the pattern {shown} could not be matched: {error}")))?;
         let verb = if passed { "matches" } else { "does not match" };
         Ok(Finding::new(passed, format!("The output {verb} the pattern {shown}."), &self.source))
@@ -33,7 +34,7 @@ impl TryFrom<String> for Pattern {
     type Error = Error;
 
     fn try_from(source: String) -> Result<Self> {
-        match Regex::new(&from_python(&source)) {
+        match Regex::new(&from_python(&source.nfc().collect::<String>())) {
             Ok(regex) => Ok(Self { source, regex: Arc::new(regex) }),
             Err(error) => Err(Error::invalid(format!("invalid regular expression {}: {error}", quoted(&[source])))),
         }

@@ -38,6 +38,7 @@ fn contains_needs_every_value_in_any_letter_case() {
 #[test]
 fn a_forbidden_word_is_found_however_it_is_encoded() {
     assert!(!passes("output_not_contains: [café]", "CAFE\u{301}"));
+    assert!(passes("output_matches: cafe\u{301}$", "café") && passes("output_matches: caf.$", "cafe\u{301}"));
     assert!(!passes("output_not_contains: [ΟΔΟΣ]", "οδοστρωμα"));
     assert!(passes("output_not_contains: [error, not sure]", "Certainly."));
 }
