@@ -13,11 +13,14 @@ use super::{
 };
 use crate::{Error, Kind, Result, Spec, Store, agent::Answer};
 
+/// An agent's attempts, by the id of the test.
+type Answers = HashMap<String, Vec<Attempt>>;
+
 pub(super) struct Earlier {
     pub run: String,
     pub spec: Spec,
-    /// Each agent's name, and its attempts by the id of the test.
-    pub agents: Vec<(Option<String>, HashMap<String, Vec<Attempt>>)>,
+    /// By the agent's name.
+    pub agents: Vec<(Option<String>, Answers)>,
 }
 
 #[derive(Deserialize)]
@@ -61,7 +64,7 @@ impl Earlier {
     }
 
     /// The answers of the agent that a case belongs to, and the id of its test.
-    fn place_of(&mut self, id: &str, system: Option<&str>) -> Option<(&mut HashMap<String, Vec<Attempt>>, String)> {
+    fn place_of(&mut self, id: &str, system: Option<&str>) -> Option<(&mut Answers, String)> {
         let count = self.agents.len();
         let (name, answers) = self.agents.iter_mut().find(|(name, _)| count == 1 || name.as_deref() == system)?;
         Some((answers, id.strip_suffix(&case_id("", name.as_deref(), count))?.to_owned()))
