@@ -139,7 +139,7 @@ fn a_later_run_is_corrected_by_the_measured_errors_under_the_same_judge_only() {
 
 #[test]
 fn a_judge_near_chance_corrects_no_later_run() {
-    let mock = Mock::start(|call| Answer::grade(call, number(call) % 2 == 0));
+    let mock = Mock::start(|call| Answer::grade(call, number(call).is_multiple_of(2)));
     let project = judged(&mock, 150);
     import(&project, &draw(&project, 100), is_good);
     project.cases("more.jsonl", 160).run("judge more.jsonl --rubric correctness").exits(0).says("too near chance");

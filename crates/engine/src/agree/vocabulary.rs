@@ -81,8 +81,8 @@ impl Vocabulary {
 
     fn kind_of_scale(&self) -> Level {
         let numbers = || self.decided().filter(|(_, used)| used.by_people).filter_map(|(word, _)| word.number());
-        let levels: std::collections::HashSet<_> = numbers().map(f64::to_bits).collect();
-        let ranks = levels.len() <= MAX_ORDINAL_LEVELS && numbers().all(|number| number.fract() == 0.0);
+        let levels = || numbers().map(f64::to_bits).collect::<std::collections::HashSet<_>>().len();
+        let ranks = numbers().all(|number| number.fract() == 0.0) && levels() <= MAX_ORDINAL_LEVELS;
         if ranks { Level::Ordinal } else { Level::Interval }
     }
 

@@ -30,12 +30,20 @@ const BLANKS: [&str; 11] = ["", "-", "–", "—", "?", "n/a", "#n/a", "na", "<n
 const UNDECIDED: [&str; 9] =
     ["review", "error", "skip", "skipped", "unsure", "not sure", "undecided", "none", "flipped"];
 
+/// A table of measurements has millions of these, which need none of the work that words do.
+fn is_plain_number(text: &str) -> bool {
+    text.ends_with(|c: char| c.is_ascii_digit()) && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'-'))
+}
+
 /// A rating in lower case, with single spaces and no final stop.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Word(String);
 
 impl Word {
     pub fn new(text: &str) -> Self {
+        if is_plain_number(text) {
+            return Self(text.to_owned());
+        }
         let spaced = text.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
         // U+FE0F is the invisible mark that keyboards add to a tick.
         Self(spaced.trim_end_matches(['.', '!', '\u{fe0f}']).to_owned())
@@ -51,7 +59,7 @@ impl Word {
 
     /// Blank, or a word for having no rating.
     pub fn is_undecided(&self) -> bool {
-        self.is_blank() || UNDECIDED.contains(&self.as_str())
+        !is_plain_number(&self.0) && (self.is_blank() || UNDECIDED.contains(&self.as_str()))
     }
 
     /// 1 for a pass and 0 for a fail.
@@ -76,11 +84,13 @@ impl Word {
 
     /// A number, with a decimal point or comma. The name of its level may follow, as in `4 - good`.
     pub fn number(&self) -> Option<f64> {
-        let named = [" - ", " – ", ": ", " ("].iter().filter_map(|mark| self.0.split_once(mark));
-        let mut named = named.filter(|(_, name)| name.starts_with(char::is_alphabetic));
-        let digits = named.next().map_or(self.as_str(), |(number, _)| number);
+        let written = || {
+            let named = [" - ", " – ", ": ", " ("].iter().filter_map(|mark| self.0.split_once(mark));
+            let mut named = named.filter(|(_, name)| name.starts_with(char::is_alphabetic));
+            named.next().map_or(self.as_str(), |(number, _)| number).replacen(',', ".", 1).parse::<f64>()
+        };
         // Adding zero turns -0 into 0. The limit keeps squares and their sums finite.
-        digits.replacen(',', ".", 1).parse::<f64>().ok().filter(|number| number.abs() < 1e15).map(|number| number + 0.0)
+        self.0.parse().or_else(|_| written()).ok().filter(|number| number.abs() < 1e15).map(|number| number + 0.0)
     }
 }
 

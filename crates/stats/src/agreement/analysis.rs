@@ -192,6 +192,8 @@ impl Agreement {
                 }
             }
         }
+        // Sorting is most of the work on a table of measurements, and with one rater these two are the same.
+        let medians = (medians != classes).then(|| Crosstab::new(medians));
         let classes = Crosstab::new(classes);
         self.n = classes.count();
         self.accuracy = self.note("accuracy", classes.accuracy());
@@ -202,8 +204,8 @@ impl Agreement {
             self.kappa_quadratic = self.note("kappa_quadratic", classes.kappa(Distance::Quadratic));
         }
         if setup.level.is_scale() || setup.level == Level::PassFail {
-            let medians = Crosstab::new(medians);
-            self.correlations = self.correlate("", &medians);
+            let medians = medians.as_ref().unwrap_or(&classes);
+            self.correlations = self.correlate("", medians);
             self.leniency = self.note("leniency", medians.shift());
         }
         if setup.level.is_scale() && self.humans.n > 0 {
