@@ -238,7 +238,7 @@ fn disagreements(section: &Section, most: usize) -> Vec<Block> {
         let mut cells = case.cells();
         cells[2] = cells[2].text.parse().map_or_else(|_| cells[2].clone(), |score| show_score(score).into());
         cells[3] = if case.ratings.len() > 1 { excerpt(&cells[3].text, 80).into() } else { Cell::default() };
-        (cells[0], cells[4]) = (excerpt(&case.id, 40).into(), excerpt(&cells[4].text, 240).into());
+        (cells[0], cells[4]) = (Cell::case(&case.id), excerpt(&cells[4].text, 240).into());
         cells
     };
     let heading = format!("Disagreements: {} of {}", shown.len(), count(section.disagreement_count));

@@ -114,7 +114,50 @@ fn case_link(run: &str, id: &str) -> String {
 
 /// Blocks as HTML, with headings at `level`. Case ids link to their pages in `run`.
 fn html(blocks: &[Block], level: u8, run: &str) -> String {
-    Blocks { blocks, level, link: &|id| case_link(run, id) }.to_string()
+    let relabelled = |block: &Block| match block {
+        Block::Quotes(quotes) => {
+            Block::Quotes(quotes.iter().map(|(label, text)| (field_words(label), text.clone())).collect())
+        }
+        other => other.clone(),
+    };
+    Blocks { blocks: &blocks.iter().map(relabelled).collect::<Vec<_>>(), level, link: &|id| case_link(run, id) }
+        .to_string()
+}
+
+/// A label that starts with a field of a case, such as `Output (alpha)`, as a reviewer says it.
+fn field_words(label: &str) -> String {
+    let (field, rest) = label.split_at(label.find(' ').unwrap_or(label.len()));
+    let words = match field.to_lowercase().as_str() {
+        "input" => "Question",
+        "output" => "Answer",
+        "output_a" => "Answer A",
+        "output_b" => "Answer B",
+        "context" => "Source text",
+        "reference" => "Reference answer",
+        _ => return titled(field) + rest,
+    };
+    format!("{words}{rest}")
+}
+
+/// A message of the engine's, as a sentence whose `quoted` words stand out.
+#[derive(Template)]
+#[template(path = "prose.html")]
+pub(crate) struct Prose {
+    /// Every second one was quoted.
+    parts: Vec<String>,
+}
+
+impl Prose {
+    pub fn of(message: &str) -> Self {
+        let mut parts: Vec<_> = message.split('`').map(str::to_owned).collect();
+        // A file's name keeps its letter case.
+        if let Some((first, rest)) =
+            parts[0].split_once(' ').filter(|(first, _)| first.chars().all(char::is_alphabetic))
+        {
+            parts[0] = format!("{} {rest}", titled(first));
+        }
+        Self { parts }
+    }
 }
 
 /// A verdict, or a pair's winner, as a reviewer says it.

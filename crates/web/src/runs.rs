@@ -51,7 +51,12 @@ impl FromRequestParts<App> for Named {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Answer<Self> {
         let path = Path::<RunId>::from_request_parts(parts, app).await;
         let Path(RunId { run }) = path.map_err(|error| Fault::new(StatusCode::BAD_REQUEST, error.body_text()))?;
-        Ok(Self(app.engine.store.run(&run).await?))
+        let (store, mut run) = (&app.engine.store, app.engine.store.run(&run).await?);
+        // Between one server and the next it is about to go on, and whoever follows it must not take it for ended.
+        if matches!(run.status, RunStatus::Interrupted | RunStatus::Cancelled) && store.is_adopted(&run).await? {
+            run.status = RunStatus::Running;
+        }
+        Ok(Self(run))
     }
 }
 

@@ -14,6 +14,7 @@ mod providers;
 mod read;
 mod reports;
 mod rubrics;
+mod serve;
 mod store;
 mod suites;
 mod team;

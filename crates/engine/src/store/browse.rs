@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use assize_core::Case;
-use futures::TryStreamExt;
+use futures::{StreamExt, TryStreamExt};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::de::IgnoredAny;
 
@@ -16,6 +16,7 @@ use crate::{
 const MAX_SEARCH: usize = 200;
 /// A search reads the chunks that begin within this many positions at once.
 const STRIDE: u64 = 2048;
+const STRIDES_AT_ONCE: usize = 3;
 /// Above this many positions, one query for their range is faster than naming each.
 const MANY: usize = 256;
 
@@ -99,17 +100,18 @@ impl Store {
         }
         let sql =
             "SELECT start, body FROM run_chunks JOIN chunks USING (hash) WHERE run = $1 AND start >= $2 AND start < $3";
-        for from in (0..run.spec.input.cases).step_by(STRIDE as usize) {
-            let chunks = self.fetch::<(i64, Vec<u8>)>(statement!(sql, run.number, from, from + STRIDE)).await?;
-            let mut lines = BTreeMap::new();
-            for (start, body) in chunks {
-                let text = zstd::decode_all(body.as_slice()).map_err(damaged)?;
-                if needle.in_json.is_match(&text) {
-                    let numbered = (start as u64..).zip(text.split(|byte| *byte == b'\n'));
-                    let hits = numbered.filter(|(_, line)| needle.in_json.is_match(line));
-                    lines.extend(hits.map(|(position, line)| (position, line.to_vec())));
-                }
+        let number = run.number;
+        let scan = |from: u64| {
+            let pattern = needle.in_json.clone();
+            async move {
+                let chunks = self.fetch(statement!(sql, number, from, from + STRIDE)).await?;
+                tokio::task::spawn_blocking(move || lines_with(&pattern, chunks)).await.map_err(damaged)?
             }
+        };
+        let mut strides = futures::stream::iter((0..run.spec.input.cases).step_by(STRIDE as usize))
+            .map(scan)
+            .buffered(STRIDES_AT_ONCE);
+        while let Some(lines) = strides.try_next().await? {
             let positions: Vec<_> = lines.keys().copied().collect();
             for (place, score) in self.admitted(run, filter, &positions).await? {
                 // The words may have matched a key or another column, so the case itself decides.
@@ -140,6 +142,24 @@ impl Store {
         admitted.sort_by_key(|(place, _)| *place);
         Ok(admitted)
     }
+}
+
+/// The stored cases that match `pattern`, by position. Each chunk comes with the position of its first case.
+fn lines_with(pattern: &Regex, chunks: Vec<(i64, Vec<u8>)>) -> Result<BTreeMap<u64, Vec<u8>>> {
+    // One context for them all: making one costs as much as reading a chunk.
+    let (mut context, mut lines) = (zstd::bulk::Decompressor::new().map_err(damaged)?, BTreeMap::new());
+    for (start, body) in chunks {
+        let size = zstd::zstd_safe::get_frame_content_size(&body).ok().flatten();
+        let size = size.ok_or_else(|| damaged("a chunk of cases does not state its size"))?;
+        let text = context.decompress(&body, size as usize).map_err(damaged)?;
+        if pattern.is_match(&text) {
+            let numbered = (start as u64..).zip(text.split(|byte| *byte == b'\n'));
+            lines.extend(
+                numbered.filter(|(_, line)| pattern.is_match(line)).map(|(position, line)| (position, line.to_vec())),
+            );
+        }
+    }
+    Ok(lines)
 }
 
 /// Words to find, as they are in a case's text and as they are in its stored JSON.

@@ -99,6 +99,11 @@ impl Store {
             .map(drop)
     }
 
+    /// Whether a server is to finish the run.
+    pub async fn is_adopted(&self, run: &Run) -> Result<bool> {
+        Ok(!self.fetch::<(i64,)>(statement!("SELECT run FROM adopted WHERE run = $1", run.number)).await?.is_empty())
+    }
+
     /// No server will take the run up again by itself.
     pub async fn disown(&self, run: &Run) -> Result<()> {
         self.write(vec![statement!("DELETE FROM adopted WHERE run = $1", run.number)]).await.map(drop)

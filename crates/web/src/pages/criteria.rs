@@ -153,7 +153,7 @@ fn read(fields: &Fields, description: Option<String>) -> Result<Rubric> {
             fields.text(&key("levels")).lines().filter(|line| !line.trim().is_empty()).map(level).collect();
         Ok(criterion)
     });
-    let (name, threshold) = (fields.text("name").trim().to_owned(), fields.number("threshold", "the pass mark")?);
+    let (name, threshold) = (fields.text("name").trim().to_owned(), fields.number("threshold", "the threshold")?);
     let mut rubric = Rubric { name, description, scale, threshold, criteria: criteria.collect::<Result<_>>()? };
     rescale(&mut rubric, from_json(fields, "scale")?);
     Ok(rubric)

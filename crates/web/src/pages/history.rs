@@ -52,8 +52,15 @@ impl Row {
     pub fn of(run: &Run) -> Self {
         let key = |key: &str| run.summary.as_ref()?.get(key);
         let rate = |name: &str| Estimate::deserialize(key(name)?).ok();
-        let rated =
-            rate("pass_rate").map(|rate| (rate, "passed")).or_else(|| rate("win_rate").map(|rate| (rate, "won by B")));
+        let leader = key("leaderboard").and_then(|board| board["ranking"][0]["system"].as_str());
+        let wins = || format!("won by {}", key("system_b").and_then(|name| name.as_str()).unwrap_or("B"));
+        let rated = rate("pass_rate").map(|rate| (rate, "passed".to_owned()));
+        let rated = rated.or_else(|| rate("win_rate").filter(|_| leader.is_none()).map(|rate| (rate, wins())));
+        let flagged = key("probes").and_then(|probes| probes.as_array()).map(|probes| {
+            let flagged = probes.iter().filter(|probe| probe["flagged"] == true).count();
+            format!("{} flagged", counted(flagged as u64, "probe"))
+        });
+        let result = rated.as_ref().map(|(rate, words)| format!("{} {words}", percent(rate.value)));
         let errors = key("errors").and_then(|errors| errors.as_u64()).filter(|errors| *errors > 0);
         let interval = rated.map(|(rate, _)| format!("{} to {}", percent(rate.low), percent(rate.high)));
         let detail: Vec<_> =
@@ -65,7 +72,7 @@ impl Row {
             about: format!("{}, judged by {}", run::task(run), run::judges(run)),
             started: run.started.format(TIME).to_string(),
             cases: count(run.spec.input.cases),
-            result: rated.map(|(rate, words)| format!("{} {words}", percent(rate.value))).unwrap_or_default(),
+            result: result.or(leader.map(|system| format!("{system} ranks first"))).or(flagged).unwrap_or_default(),
             detail: detail.join(", "),
             status: Some(run::status(run)).filter(|_| run.status != assize_engine::RunStatus::Done),
             commit: start(run.spec.history.commit.as_deref().unwrap_or_default()),

@@ -50,25 +50,10 @@ struct Item {
     choices: Vec<(String, String, char)>,
 }
 
-fn field_words(name: &str) -> String {
-    let words = match name {
-        "input" => "Question",
-        "output" => "Answer",
-        "output_a" => "Answer A",
-        "output_b" => "Answer B",
-        "context" => "Source text",
-        "reference" => "Reference answer",
-        other => return titled(other),
-    };
-    words.to_owned()
-}
-
 async fn item(form: &Labelling<'_>, turn: u64) -> Answer<Item> {
     let (item, question) = (form.item(turn).await?, form.whole());
     let sides = |a: &(String, String), b: &(String, String)| (a.0.as_str(), b.0.as_str()) == ("output_a", "output_b");
-    let quotes = |fields: &[(String, String)]| {
-        Block::Quotes(fields.iter().map(|(name, text)| (field_words(name), text.clone())).collect())
-    };
+    let quotes = |fields: &[(String, String)]| Block::Quotes(fields.to_vec());
     let choice = |answer: &String| {
         (answer.clone(), titled(answer), answer.chars().next().unwrap_or_default().to_ascii_uppercase())
     };

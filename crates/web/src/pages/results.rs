@@ -215,13 +215,17 @@ pub(crate) async fn show(State(app): State<App>, Named(run): Named, Query(query)
     let ((run, report), live) = (runs::reported(&app, run.clone()).await?, is_live(&run));
     let summary =
         run.require_verdicts().ok().and(report.json.get("summary")).and_then(|json| Summary::deserialize(json).ok());
-    let (verdicts, blocks) = match &summary {
+    let (verdicts, blocks): (_, Vec<_>) = match &summary {
         Some(summary) => {
             let criteria = assize_report::verdicts::criteria(&summary.criteria);
             let charts = report.more.iter().filter(|block| matches!(block, Block::Chart(_) | Block::Histogram(..)));
             (Some(Verdicts::of(&app, &run, summary).await?), charts.cloned().chain(criteria).collect())
         }
-        None => (None, [report.summary.as_slice(), &report.more].concat()),
+        None => {
+            // The record at the foot of the page says what the footer does.
+            let footer = assize_report::runs::footer(&run);
+            (None, report.summary.iter().chain(&report.more).filter(|block| **block != footer).cloned().collect())
+        }
     };
     let steps = match app.engine.store.setup_of(&run).await? {
         Some(id) => Some(Wizard::load(&app, id).await?.steps(if live { Step::Evaluate } else { Step::Results })),

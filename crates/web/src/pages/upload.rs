@@ -103,7 +103,7 @@ impl Found {
                 (true, Some(_)) => "With a source",
                 (true, None) => "",
             };
-            let (input, output) = (excerpt(&case.input, 240), excerpt(&case.output, 360));
+            let (input, output) = (excerpt(&case.input, 240), excerpt(&case.output, 280));
             let place = if reading.ids_given { excerpt(&case.id, 40) } else { case.place.unwrap_or(case.id) };
             Pair { position, place, input, output, support, dropped: edit.drop, edited: edit.changes_text() }
         };

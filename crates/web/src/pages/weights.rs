@@ -50,7 +50,7 @@ struct Tried {
 
 /// The changes that the form holds. Criteria go by their position in the run's rubric.
 fn read(fields: &Fields, rubric: &Rubric) -> Result<Weights> {
-    let mut weights = Weights { threshold: fields.number("threshold", "the pass mark")?, ..Weights::default() };
+    let mut weights = Weights { threshold: fields.number("threshold", "the threshold")?, ..Weights::default() };
     for (row, criterion) in rubric.criteria.iter().enumerate() {
         weights
             .weights
