@@ -10,20 +10,29 @@ use assize_report::{
     figures::{count, counted, excerpt},
     terminal::inert,
 };
-use indicatif::{HumanBytes, HumanDuration, ProgressBar, ProgressStyle};
+use indicatif::{HumanBytes, HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
 
 use crate::output::aside;
 
 const BAR: &str = "{bar:24.cyan/dim} {human_pos}/{human_len} cases, {per_sec:0}, {eta} left{wide_msg}";
+const DOWNLOAD: &str = "{bar:24.cyan/dim} {bytes}/{total_bytes}, downloading the judge once";
 /// How often a log, which cannot redraw a bar, gets a line.
 const LOG_EVERY: Duration = Duration::from_secs(15);
 
 /// Shows the progress of `work`. Ctrl-C and SIGTERM cancel it through its watch, so what was judged is kept.
 pub async fn follow<T>(work: impl AsyncFnOnce(&Watch) -> T) -> T {
-    let bar = ProgressBar::no_length()
-        .with_style(ProgressStyle::with_template(BAR).unwrap_or_else(|_| ProgressStyle::default_bar()));
-    let state =
-        Progress { bar: bar.clone(), errors: 0, retries: 0, doing: String::new(), logged: None, began: Instant::now() };
+    let bars = MultiProgress::new();
+    let bar = bars.add(ProgressBar::no_length().with_style(style(BAR)));
+    let state = Progress {
+        bars,
+        download: None,
+        bar: bar.clone(),
+        errors: 0,
+        retries: 0,
+        doing: String::new(),
+        logged: None,
+        began: Instant::now(),
+    };
     let state = Arc::new(Mutex::new(state));
     let watch = Watch::new(move |event| state.lock().unwrap_or_else(PoisonError::into_inner).show(event));
     let cancel = watch.cancel.clone();
@@ -40,6 +49,10 @@ pub async fn follow<T>(work: impl AsyncFnOnce(&Watch) -> T) -> T {
     ended
 }
 
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar())
+}
+
 /// Waits for Ctrl-C or SIGTERM.
 pub async fn interrupted() {
     #[cfg(unix)]
@@ -52,6 +65,9 @@ pub async fn interrupted() {
 }
 
 struct Progress {
+    bars: MultiProgress,
+    /// Above the cases' bar while a model is downloaded. Dropping it clears it.
+    download: Option<ProgressBar>,
     bar: ProgressBar,
     errors: u64,
     retries: u64,
@@ -84,10 +100,18 @@ impl Progress {
                 self.retries += 1;
                 self.doing = format!("retry {}: {}", count(self.retries), excerpt(&cause, 160));
             }
-            Event::Notice(Notice::Download { done, total }) => {
+            Event::Notice(Notice::Download { done, total }) if done == total => {
+                self.download = None;
+                self.doing.clear();
+                self.bar.reset_eta();
+            }
+            Event::Notice(Notice::Download { done, total }) if self.bar.is_hidden() => {
                 self.doing =
                     format!("downloading the judge's model, once: {} of {}", HumanBytes(done), HumanBytes(total));
-                self.bar.reset_eta();
+            }
+            Event::Notice(Notice::Download { done, total }) => {
+                let start = || self.bars.insert(0, ProgressBar::new(total).with_style(style(DOWNLOAD)));
+                return self.download.get_or_insert_with(start).set_position(done);
             }
             Event::Waiting(what) => self.doing = what,
         }

@@ -75,7 +75,8 @@ pub(crate) fn fault(error: &reqwest::Error, endpoint: &Endpoint) -> Fault {
 }
 
 /// The innermost error. The outer ones say little, and reqwest's own prints the URL, which can hold a secret.
-fn root_cause(error: &reqwest::Error) -> String {
+pub(crate) fn root_cause(error: &reqwest::Error) -> String {
     let causes = std::iter::successors(std::error::Error::source(error), |cause| cause.source());
-    causes.last().map_or_else(|| "the request failed".into(), ToString::to_string)
+    let status = || error.status().map_or_else(|| "the request failed".into(), |status| format!("HTTP {status}"));
+    causes.last().map_or_else(status, ToString::to_string)
 }

@@ -5,7 +5,7 @@ use std::{
     fs::TryLockError,
     io,
     path::{Path, PathBuf},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use assize_core::{Error, Result};
@@ -14,10 +14,11 @@ use sha2::{Digest, Sha256};
 use tokio::{
     fs,
     io::{AsyncReadExt, AsyncWriteExt},
+    sync::Mutex,
 };
 
 use super::text::among;
-use crate::http_builder;
+use crate::http::{http_builder, root_cause};
 
 pub const MODEL: &str = "google/flan-t5-base";
 pub const COMMIT: &str = "7bcac572ce56db69c1ea7c8af255c5d7c9672fc2";
@@ -43,7 +44,7 @@ pub const FILES: [File; 3] = [
     WEIGHTS,
 ];
 
-/// Tries at one file, each going on from where the last one stopped.
+/// Tries in a row that add nothing to a file. Each goes on from where the last one stopped.
 const ATTEMPTS: usize = 3;
 /// A mirror may fetch a whole file before it sends the first byte.
 const SILENCE: Duration = Duration::from_secs(300);
@@ -57,7 +58,7 @@ pub struct File {
 impl File {
     /// A file gets its name only once its hash is checked, so the size is enough here.
     pub fn is_in(&self, folder: &Path) -> bool {
-        std::fs::metadata(folder.join(self.name)).is_ok_and(|meta| meta.len() == self.size)
+        length(&folder.join(self.name)) == self.size
     }
 }
 
@@ -65,6 +66,8 @@ pub struct Hub {
     endpoint: String,
     cache: PathBuf,
     offline: bool,
+    /// When the latest fetch ended, and how.
+    latest: Mutex<Option<(Instant, Result<()>)>>,
 }
 
 impl Hub {
@@ -78,6 +81,7 @@ impl Hub {
             endpoint: variable("HF_ENDPOINT").unwrap_or_else(|| "https://huggingface.co".into()),
             cache: cache.ok_or_else(|| Error::invalid("no home folder to keep the model in").help("set HF_HOME"))?,
             offline: variable("HF_HUB_OFFLINE").is_some_and(|value| among("1 true yes on", &value)),
+            latest: Mutex::default(),
         })
     }
 
@@ -89,8 +93,25 @@ impl Hub {
         self.repository().join("snapshots").join(COMMIT)
     }
 
-    /// Makes sure that `files` are in the folder. Of several processes, one downloads and the others wait.
+    fn partial(&self, file: &File) -> PathBuf {
+        self.repository().join(format!("{}.partial", file.name))
+    }
+
+    /// Makes sure that `files` are in the folder. Callers that waited share a failure; a later one tries again.
     pub async fn fetch(&self, files: &[File], progress: &(dyn Fn(u64, u64) + Sync)) -> Result<()> {
+        let asked = Instant::now();
+        let mut latest = self.latest.lock().await;
+        match &*latest {
+            Some((ended, outcome)) if outcome.is_ok() || *ended > asked => outcome.clone(),
+            _ => {
+                let outcome = self.fetch_missing(files, progress).await;
+                latest.insert((Instant::now(), outcome)).1.clone()
+            }
+        }
+    }
+
+    /// Of several processes, one downloads and the others wait.
+    async fn fetch_missing(&self, files: &[File], progress: &(dyn Fn(u64, u64) + Sync)) -> Result<()> {
         let folder = self.folder();
         if files.iter().all(|file| file.is_in(&folder)) {
             return Ok(());
@@ -100,12 +121,15 @@ impl Hub {
             return Err(Error::unavailable(message).help(FOLDER_HELP));
         }
         let failed = |cause: &dyn fmt::Display| {
-            Error::unavailable(format!("cannot download {MODEL} into {}: {cause}", self.cache.display()))
-                .help(format!("HF_ENDPOINT names a mirror, HF_HOME another place to keep it, and {FOLDER_HELP}"))
+            Error::unavailable(format!("cannot download {MODEL} into {}: {cause}", self.cache.display())).help(format!(
+                "run the command again to go on from where it stopped. HF_ENDPOINT names a mirror of the model hub, \
+                 HF_HOME another place to keep the model, and {FOLDER_HELP}"
+            ))
         };
         let total = files.iter().map(|file| file.size).sum();
-        progress(0, total);
-        let _lock = self.lock().await.map_err(|cause| failed(&cause))?;
+        let arrived = |file: &File| if file.is_in(&folder) { file.size } else { length(&self.partial(file)) };
+        let _lock =
+            self.lock(|| progress(files.iter().map(arrived).sum(), total)).await.map_err(|cause| failed(&cause))?;
         let client = http_builder().read_timeout(SILENCE).build().map_err(|cause| failed(&root_cause(&cause)))?;
         let mut done = 0;
         for file in files {
@@ -114,16 +138,17 @@ impl Hub {
                 download.map_err(|cause| failed(&format_args!("{}: {cause}", file.name)))?;
             }
             done += file.size;
-            progress(done, total);
         }
+        progress(total, total);
         Ok(())
     }
 
     /// The system releases the lock when the file is closed, even by a crash.
-    async fn lock(&self) -> io::Result<std::fs::File> {
+    async fn lock(&self, trying: impl Fn()) -> io::Result<std::fs::File> {
         fs::create_dir_all(self.folder()).await?;
         let file = std::fs::File::create(self.repository().join("assize.lock"))?;
         loop {
+            trying();
             match file.try_lock() {
                 Ok(()) => return Ok(file),
                 Err(TryLockError::WouldBlock) => tokio::time::sleep(Duration::from_millis(200)).await,
@@ -134,13 +159,14 @@ impl Hub {
 
     async fn download(&self, client: &Client, file: &File, progress: &(dyn Fn(u64) + Sync)) -> io::Result<()> {
         let url = format!("{}/{MODEL}/resolve/{COMMIT}/{}", self.endpoint.trim_end_matches('/'), file.name);
-        let partial = self.repository().join(format!("{}.partial", file.name));
-        let mut attempts = 1;
+        let partial = self.partial(file);
+        let (mut longest, mut attempts) = (length(&partial), 0);
         while let Err(cause) = extend(client, &url, &partial, file.size, progress).await {
+            attempts = if length(&partial) > longest { 0 } else { attempts + 1 };
+            longest = longest.max(length(&partial));
             if attempts == ATTEMPTS {
                 return Err(cause);
             }
-            attempts += 1;
         }
         if sha256(&partial).await? != file.sha256 {
             fs::remove_file(&partial).await?;
@@ -150,10 +176,14 @@ impl Hub {
     }
 }
 
+fn length(path: &Path) -> u64 {
+    std::fs::metadata(path).map_or(0, |meta| meta.len())
+}
+
 /// Fetches what the file at `path` still lacks of `size` bytes.
 async fn extend(client: &Client, url: &str, path: &Path, size: u64, progress: &(dyn Fn(u64) + Sync)) -> io::Result<()> {
-    let network = |cause: reqwest::Error| io::Error::other(root_cause(&cause.without_url()));
-    let mut length = fs::metadata(path).await.map_or(0, |meta| meta.len());
+    let network = |cause: reqwest::Error| io::Error::other(root_cause(&cause));
+    let mut length = length(path);
     if length >= size {
         return Ok(());
     }
@@ -172,10 +202,6 @@ async fn extend(client: &Client, url: &str, path: &Path, size: u64, progress: &(
         progress(length.min(size));
     }
     file.sync_all().await
-}
-
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 async fn sha256(path: &Path) -> io::Result<String> {
@@ -216,13 +242,14 @@ mod tests {
             }
             requests
         });
-        (Hub { endpoint, cache: cache.path().into(), offline: false }, cache, server)
+        (Hub { endpoint, cache: cache.path().into(), offline: false, latest: Mutex::default() }, cache, server)
     }
 
     #[tokio::test]
-    async fn two_callers_download_once_and_a_broken_download_resumes() {
-        let (hub, _cache, server) = hub(&[(200, 5, "he"), (206, 3, "llo")]).await;
-        tokio::try_join!(hub.fetch(&HELLO, &|_, _| {}), hub.fetch(&HELLO, &|_, _| {})).unwrap();
+    async fn two_processes_download_once_and_a_broken_download_resumes() {
+        let (hub, _cache, server) = hub(&[(200, 5, "he"), (206, 3, "l"), (206, 2, "l"), (206, 1, "o")]).await;
+        let other = Hub { endpoint: hub.endpoint.clone(), cache: hub.cache.clone(), latest: Mutex::default(), ..hub };
+        tokio::try_join!(hub.fetch(&HELLO, &|_, _| {}), other.fetch(&HELLO, &|_, _| {})).unwrap();
         assert_eq!(std::fs::read(hub.folder().join("a")).unwrap(), b"hello");
         let requests = server.await.unwrap();
         assert!(requests[0].starts_with(&format!("GET /{MODEL}/resolve/{COMMIT}/a ")), "{requests:?}");
@@ -235,6 +262,15 @@ mod tests {
         let error = hub.fetch(&HELLO, &|_, _| {}).await.unwrap_err();
         assert!(error.message.contains("SHA-256"), "{error}");
         assert!(!hub.folder().join("a").exists());
+        hub.fetch(&HELLO, &|_, _| {}).await.unwrap();
+    }
+
+    #[tokio::test]
+    async fn callers_that_waited_share_a_failure_and_a_later_one_tries_again() {
+        let (hub, _cache, _server) = hub(&[(503, 0, ""), (503, 0, ""), (503, 0, ""), (200, 5, "hello")]).await;
+        let (first, second) = tokio::join!(hub.fetch(&HELLO, &|_, _| {}), hub.fetch(&HELLO, &|_, _| {}));
+        assert!(first.unwrap_err().message.contains("503"));
+        assert!(second.unwrap_err().message.contains("503"));
         hub.fetch(&HELLO, &|_, _| {}).await.unwrap();
     }
 
