@@ -52,7 +52,7 @@ pub struct Chat {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Narrow {
-    Relevance { input: String, output: String },
+    Relevance { input: String, references: Vec<String>, output: String },
     Faithfulness { input: String, context: String, output: String },
     Correctness { input: String, references: Vec<String>, output: String },
     Conveys { output: String, item: String },

@@ -15,10 +15,26 @@ use serde::Deserialize;
 #[derive(Deserialize)]
 #[serde(remote = "Narrow", tag = "criterion", rename_all = "snake_case")]
 enum Fields {
-    Relevance { input: String, output: String },
-    Faithfulness { input: String, context: String, output: String },
-    Correctness { input: String, references: Vec<String>, output: String },
-    Conveys { output: String, item: String },
+    Relevance {
+        input: String,
+        #[serde(default)]
+        references: Vec<String>,
+        output: String,
+    },
+    Faithfulness {
+        input: String,
+        context: String,
+        output: String,
+    },
+    Correctness {
+        input: String,
+        references: Vec<String>,
+        output: String,
+    },
+    Conveys {
+        output: String,
+        item: String,
+    },
 }
 
 #[derive(Deserialize)]

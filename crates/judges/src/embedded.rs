@@ -19,7 +19,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use assize_core::{Error, Finish, Key, Narrow, Reply, Result, Usage};
+use assize_core::{Error, Evidence, Finish, Key, Narrow, Reply, Result, Usage};
 pub use calibration::Reading;
 use tokio::sync::OnceCell;
 
@@ -83,11 +83,23 @@ impl Embedded {
         }
     }
 
-    /// Answers with the JSON of an [`assize_core::Evidence`] as the reply's text.
+    /// Answers with the JSON of an [`Evidence`] as the reply's text.
     pub async fn ask(&self, question: &Narrow) -> Result<Reply> {
         let calibration = self.calibration()?;
         let reader = Reader::new(self.model().await?);
-        let evidence = calibration.weigh(read(&reader, question).await?)?;
+        let mut evidence = calibration.weigh(read(&reader, question).await?)?;
+        // The model seldom knows whether a bare name or figure fits a question. One that a reference gives does.
+        if let Narrow::Relevance { input, references, output } = question.clone()
+            && evidence.passes != Some(true)
+            && !references.is_empty()
+        {
+            let correct =
+                calibration.weigh(read(&reader, &Narrow::Correctness { input, references, output }).await?)?;
+            if correct.passes == Some(true) {
+                let explanation = format!("It answers as a reference does. {}", correct.explanation);
+                evidence = Evidence { explanation, ..correct };
+            }
+        }
         Ok(Reply {
             text: serde_json::to_string(&evidence).map_err(|cause| Error::unavailable(cause.to_string()))?,
             finish: Finish::Stop,
@@ -158,7 +170,7 @@ fn own_calibration(folder: &Path) -> Result<Option<String>> {
 
 async fn read(reader: &Reader<'_>, question: &Narrow) -> Result<Reading> {
     let (output, sources): (&str, Vec<(&str, &str)>) = match question {
-        Narrow::Relevance { input, output } => (output, vec![("input", input)]),
+        Narrow::Relevance { input, output, .. } => (output, vec![("input", input)]),
         Narrow::Faithfulness { context, output, .. } => (output, vec![("context", context)]),
         Narrow::Conveys { output, item } => (output, vec![("item", item)]),
         Narrow::Correctness { references, output, .. } => {

@@ -17,7 +17,11 @@ impl Judge {
             Kind::Chat => {
                 Request::Chat(Chat { system: "Answer in one word.".into(), user: QUESTION.into(), schema: None })
             }
-            Kind::Embedded => Request::Narrow(Narrow::Relevance { input: QUESTION.into(), output: ANSWER.into() }),
+            Kind::Embedded => Request::Narrow(Narrow::Relevance {
+                input: QUESTION.into(),
+                references: Vec::new(),
+                output: ANSWER.into(),
+            }),
             Kind::Decisions => {
                 let question = Question { name: "wet".into(), instructions: QUESTION.into(), levels: Vec::new() };
                 Request::Decide(Decide { input: ANSWER.into(), questions: vec![question] })

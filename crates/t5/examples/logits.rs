@@ -1,4 +1,4 @@
-//! Prints the logits of some answers for each prompt on standard input (a JSON string a line), then the time taken.
+//! Prints the logits of some answers for each prompt on standard input (a JSON string a line).
 //!
 //!     cargo run --release -p assize-t5 --example logits -- FOLDER float32|int8 yes no < prompts.jsonl
 
@@ -6,7 +6,6 @@ use std::{
     error::Error,
     io::{self, Write},
     path::Path,
-    time::Instant,
 };
 
 use assize_t5::{Model, Pool, Precision, Tokenizer};
@@ -17,21 +16,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("usage: logits FOLDER float32|int8 WORD...".into());
     };
     let precision = if precision == "int8" { Precision::Int8 } else { Precision::Float32 };
-    let start = Instant::now();
     let tokenizer = Tokenizer::load(Path::new(folder))?;
     let answers = words.iter().map(|word| Ok(*tokenizer.tokens(word)?.first().ok_or("an empty word")?));
     let answers = answers.collect::<Result<Vec<_>, Box<dyn Error>>>()?;
     let pool = Pool::start(Model::load(Path::new(folder), &answers, precision)?)?;
-    let loading = start.elapsed().as_secs_f64();
 
     let texts = serde_json::Deserializer::from_reader(io::stdin()).into_iter().collect::<Result<Vec<String>, _>>()?;
-    let start = Instant::now();
     let prompts = texts.iter().map(|text| tokenizer.prompt(text)).collect::<Result<Vec<_>, _>>()?;
-    let tokens: usize = prompts.iter().map(Vec::len).sum();
     for logits in tokio::runtime::Builder::new_current_thread().build()?.block_on(pool.logits(prompts))? {
         writeln!(io::stdout(), "{}", serde_json::to_string(&logits)?)?;
     }
-    let running = start.elapsed().as_secs_f64();
-    writeln!(io::stderr(), "{loading:.2} s to load, {running:.2} s for {} prompts of {tokens} tokens", texts.len())?;
     Ok(())
 }

@@ -37,9 +37,4 @@ impl Tokenizer {
         tokens.push(END);
         Ok(tokens)
     }
-
-    /// Whether the vocabulary can spell all of `text`.
-    pub fn knows(&self, text: &str) -> Result<bool> {
-        Ok(!self.tokens(text)?.contains(&UNKNOWN))
-    }
 }

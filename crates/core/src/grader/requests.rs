@@ -81,7 +81,7 @@ impl Grader {
 pub(super) fn narrow(criterion: &Criterion, case: &Case) -> Option<Narrow> {
     let (input, output) = (case.input.clone(), case.output.clone());
     match criterion.builtin.as_deref()? {
-        "relevance" => Some(Narrow::Relevance { input, output }),
+        "relevance" => Some(Narrow::Relevance { input, references: case.reference.clone(), output }),
         "faithfulness" => {
             Some(Narrow::Faithfulness { input, context: case.context.clone().unwrap_or_default(), output })
         }

@@ -12,11 +12,12 @@ use super::{
     claims::claims,
     doubts,
     reader::{Odds, PASSAGE_TOKENS, Reader, answered, entails, passages, responds},
-    text::{among, is_fragment, plain, quote, stems, words},
+    text::{among, is_fragment, is_number, plain, quote, stems, words},
 };
 
 /// Words that can bring in a second answer.
 const CONNECTIVES: &str = "and or also plus alternatively";
+const MONTHS: &str = "january february march april may june july august september october november december";
 /// Log-odds at which the model clearly says yes.
 const CLEAR: f64 = 1.5;
 /// Log-odds of relevance below which a text is no answer to the question.
@@ -113,6 +114,9 @@ pub fn is_exact(output: &str, reference: &str) -> bool {
 fn doubt_wording(input: &str, reference: &str, output: &str, covers: f64) -> Option<String> {
     let (given, said) = (format!("{input} {reference}"), format!("{input} {output}"));
     let polarity = |text| words(text).first().filter(|word| among("yes no", word)).map(|word| word.to_lowercase());
+    if doubts::is_refusal(output) && !doubts::is_refusal(reference) {
+        return Some("the output may be declining to answer".into());
+    }
     if let Some((figure, expected)) = doubts::new_figure(output, &given).zip(doubts::new_figure(reference, &said)) {
         return Some(format!("the output has the figure {figure} and lacks the reference's {expected} in its unit"));
     }
@@ -163,20 +167,43 @@ async fn second_answer(
     Ok(None)
 }
 
-/// A sentence cut at its commas and connectives.
+/// A sentence cut wherever another answer could start. In a full sentence with no connective, commas only add detail.
 fn clauses(sentence: &str) -> Vec<String> {
     let sentence =
         plain(sentence).replace(" as well as ", " and ").replace(" along with ", " and ").replace(" & ", " and ");
-    let clauses = sentence.split([',', ';', '/', '(', ')']).flat_map(|part| {
+    let is_list = words(&sentence).iter().any(|word| among(CONNECTIVES, word)) || sentence.split(',').all(is_fragment);
+    let marks: &[char] = if is_list { &[',', ';', '/', '(', ')'] } else { &[';', '/'] };
+    let sentence = without_date_commas(&sentence);
+    let clauses = sentence.split(marks).flat_map(|part| {
         let words: Vec<_> = part.split_whitespace().collect();
         words.split(|word| among(CONNECTIVES, word)).map(|clause| clause.join(" ")).collect::<Vec<_>>()
     });
     clauses.filter(|clause| clause.contains(char::is_alphanumeric)).collect()
 }
 
+/// "July 4, 1960" is one answer.
+fn without_date_commas(sentence: &str) -> String {
+    let mut kept = String::new();
+    for part in sentence.split(',') {
+        let is_date = matches!(
+            (&words(&kept)[..], words(part).first()),
+            ([.., month, day], Some(year)) if among(MONTHS, month) && day.len() <= 2 && year.len() == 4 && is_number(year)
+        );
+        kept.extend([if is_date || kept.is_empty() { "" } else { "," }, part]);
+    }
+    kept
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_list_is_cut_into_answers_and_a_date_or_an_aside_is_not() {
+        assert_eq!(clauses("Canberra, Sydney"), ["Canberra", "Sydney"]);
+        assert_eq!(clauses("It was July 4, 1960 or 1959."), ["It was July 4 1960", "1959."]);
+        assert_eq!(clauses("It was written by Jane Austen, a novelist.").len(), 1);
+    }
 
     #[test]
     fn an_exact_match_ignores_only_what_cannot_change_the_meaning() {

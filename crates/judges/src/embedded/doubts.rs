@@ -94,7 +94,8 @@ fn has_phrase(text: &str, phrase: &str) -> bool {
 /// Whether a short output declines to answer.
 pub fn is_refusal(output: &str) -> bool {
     let output = plain(output).to_lowercase();
-    output.len() < 160 && REFUSALS.iter().any(|phrase| has_phrase(&output, phrase))
+    output.trim_end_matches('.') == "unknown"
+        || (output.len() < 160 && REFUSALS.iter().any(|phrase| has_phrase(&output, phrase)))
 }
 
 #[derive(Debug)]
