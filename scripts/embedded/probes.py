@@ -22,6 +22,8 @@ KINDS: dict[str, dict[str, bool]] = {
     "added": {"faithfulness": False, "relevance": True},
     "detail": {"correctness": True, "relevance": True},
     "other": {"faithfulness": True, "correctness": False, "relevance": False},
+    "short": {"faithfulness": True, "correctness": True, "relevance": True},
+    "short_other": {"correctness": False, "relevance": False},
 }
 
 
@@ -39,7 +41,9 @@ class Row:
 def read_probes(name: str) -> Iterator[Row]:
     text = (Path(__file__).parent / f"probes_{name}.txt").read_text(encoding="utf-8")
     for block in text.split("\n\n"):
-        lines = [(key, value.replace("\n  ", "\n")) for key, value in re.findall(r"^(\w+): (.*(?:\n  .*)*)", block, re.M)]
+        lines = [
+            (key, value.replace("\n  ", "\n")) for key, value in re.findall(r"^(\w+): (.*(?:\n  .*)*)", block, re.M)
+        ]
         given = dict(lines)
         for kind, value in lines:
             if kind in ("conveyed", "missing"):

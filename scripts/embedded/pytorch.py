@@ -1,12 +1,11 @@
 """The reference for crates/t5: the same models in PyTorch. Needs `torch` and `transformers`.
 
-    pytorch.py tiny                            the logits that the crate's tests expect
-    pytorch.py FOLDER WORD... < prompts.jsonl  as the crate's `logits` example, in batches sorted by length
+pytorch.py tiny                            the logits that the crate's tests expect
+pytorch.py FOLDER WORD... < prompts.jsonl  as the crate's `logits` example, in batches sorted by length
 """
 
 import json
 import sys
-import time
 
 import torch
 from transformers import PreTrainedTokenizerFast, T5Config, T5ForConditionalGeneration
@@ -44,7 +43,6 @@ def real(folder: str, words: list[str]) -> None:
     model = T5ForConditionalGeneration.from_pretrained(folder).eval()
     answers = [tokenizer(word).input_ids[0] for word in words]
     prompts = [json.loads(line) for line in sys.stdin]
-    start, cpu = time.perf_counter(), time.process_time()
     order = sorted(range(len(prompts)), key=lambda index: len(tokenizer(prompts[index]).input_ids))
     logits: dict[int, list[float]] = {}
     for first in range(0, len(order), BATCH):
@@ -55,8 +53,6 @@ def real(folder: str, words: list[str]) -> None:
         logits.update(zip(batch, output.logits[:, 0, answers].tolist(), strict=True))
     for index in range(len(prompts)):
         print(json.dumps(logits[index]))
-    seconds, cpu = time.perf_counter() - start, time.process_time() - cpu
-    print(f"{seconds:.2f} s ({cpu:.2f} CPU s) for {len(prompts)} prompts", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ mod postgres;
 mod audit;
 mod compare;
 mod diff;
+mod embedded;
 mod judge;
 mod labels;
 mod providers;
