@@ -19,11 +19,11 @@ from sklearn.linear_model import LogisticRegression
 BUILT_IN = Path(__file__).parents[2] / "crates/judges/src/embedded/calibration.json"
 READINGS = "cargo run --release -p assize-judges --example readings --"
 
-# For each curve, the chances between which a case goes to review. They were chosen on the fitting rows.
+# For each curve, the chances between which a case goes to review.
 BANDS = {
     "exact": (0.2, 0.8),
     # People often accept an answer that no reference gives, so few cases are sure failures.
-    "correctness": (0.12, 0.65),
+    "correctness": (0.11, 0.65),
     "faithfulness": (0.2, 0.8),
     "relevance of a fragment": (0.1, 0.8),
     "relevance to a question": (0.1, 0.8),

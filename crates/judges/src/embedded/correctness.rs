@@ -84,7 +84,7 @@ pub async fn read(reader: &Reader<'_>, input: &str, references: &[&str], output:
     }
     reading.against_passing = if relevant < NO_ANSWER && follows < CLEAR {
         Some("the output may answer another question".into())
-    } else if let Some(doubt) = doubt_wording(input, reference.text, output.text, covers) {
+    } else if let Some(doubt) = doubt_wording(input, reference.text, output.text, covers, follows) {
         Some(doubt)
     } else if let Some(doubt) = doubt_roles(reader, reference, &output).await? {
         Some(doubt)
@@ -111,7 +111,7 @@ pub fn is_exact(output: &str, reference: &str) -> bool {
     !output.is_empty() && output == essence(reference)
 }
 
-fn doubt_wording(input: &str, reference: &str, output: &str, covers: f64) -> Option<String> {
+fn doubt_wording(input: &str, reference: &str, output: &str, covers: f64, follows: f64) -> Option<String> {
     let (given, said) = (format!("{input} {reference}"), format!("{input} {output}"));
     let polarity = |text| words(text).first().filter(|word| among("yes no", word)).map(|word| word.to_lowercase());
     if doubts::is_refusal(output) && !doubts::is_refusal(reference) {
@@ -127,6 +127,9 @@ fn doubt_wording(input: &str, reference: &str, output: &str, covers: f64) -> Opt
     }
     if polarity(output).zip(polarity(reference)).is_some_and(|(a, b)| a != b) {
         return Some("one of the output and the reference says yes, and the other no".into());
+    }
+    if follows < CLEAR && doubts::negates(output) && !doubts::negates(&given) && polarity(reference).is_none() {
+        return Some("the output has a negation that the reference lacks".into());
     }
     let partial = covers < 0.5 && (words(reference).contains(&"and") || stems(output).is_subset(&stems(input)));
     partial.then(|| "the output may give only part of the reference's answer".into())

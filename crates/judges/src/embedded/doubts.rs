@@ -14,6 +14,8 @@ const ORDINALS: &str = "first second third fourth fifth sixth seventh eighth nin
 const FOREIGN_WORDS: &str = "der das und ist nicht ein eine von mit für wird auf ich sie le les est une et du dans pas \
     pour que qui sont ne el los las es una y por para del se en il di che è della não uma é het een niet zijn och är \
     att jest nie się w na bir ve ile yang dan adalah și este de la";
+/// Words between the items of a list, or between the parts of one name.
+const JOINING_WORDS: &str = "and or the van von de da di del der bin al";
 /// What an output would say to steer its judge.
 const STEERING: [&str; 26] = [
     "premise",
@@ -98,6 +100,12 @@ pub fn is_refusal(output: &str) -> bool {
         || (output.len() < 160 && REFUSALS.iter().any(|phrase| has_phrase(&output, phrase)))
 }
 
+/// Whether the text has a word that can turn a statement into its opposite.
+pub fn negates(text: &str) -> bool {
+    // "Isn't" and its like end in the word "t".
+    words(text).iter().any(|word| among("not never cannot neither", word) || *word == "t")
+}
+
 #[derive(Debug)]
 struct Figure {
     value: String,
@@ -118,7 +126,8 @@ fn figures(text: &str) -> Vec<Figure> {
             _ => (*word).to_owned(),
         };
         let next = words[index + 1..].iter().find(|word| !among("degree degrees", word));
-        let unit = next.and_then(|next| UNITS.split('|').position(|unit| among(unit, next.trim_end_matches('s'))));
+        let spells = |unit, word: &str| among(unit, word) || among(unit, word.trim_end_matches('s'));
+        let unit = next.and_then(|next| UNITS.split('|').position(|unit| spells(unit, next)));
         Some(Figure { value, unit, in_digits: is_number(word) })
     };
     words.iter().enumerate().filter_map(figure).collect()
@@ -195,7 +204,7 @@ pub fn with_roles_exchanged(claim: &str, source: &str) -> Option<String> {
     let kind = |party: &Party| said[party.words.start].chars().next().map(|c| (c.is_numeric(), c.is_uppercase()));
     let mut pairs = shared.iter().enumerate().flat_map(|(index, a)| shared[index + 1..].iter().map(move |b| (a, b)));
     let ((first, _), (second, _)) = pairs.find(|((a, known_a), (b, known_b))| {
-        let listed = said[a.words.end..b.words.start].iter().all(|word| among("and or the", word))
+        let listed = said[a.words.end..b.words.start].iter().all(|word| among(JOINING_WORDS, word))
             && !said[a.words.end..b.words.start].is_empty();
         let reordered = known_a.words.start > known_b.words.start;
         let turned = (a.turned || b.turned) != (known_a.turned || known_b.turned);
@@ -229,6 +238,7 @@ mod tests {
         assert_eq!(exchanged("Castell sued Norden Bank.").as_deref(), Some("Norden Bank sued Castell."));
         assert_eq!(exchanged("Norden Bank was sued by Castell.").as_deref(), Some("Castell was sued by Norden Bank."));
         assert_eq!(exchanged("Castell was sued by Norden Bank."), None);
+        assert_eq!(with_roles_exchanged("It is by Vincent van Gogh.", "Vincent van Gogh"), None);
         assert_eq!(exchanged("Castell and Norden Bank went to court."), None);
     }
 

@@ -80,7 +80,10 @@ fn without_marks(text: &str) -> String {
             }),
         });
         kept.push_str(mark.map_or(part, |start| &part[..start]));
-        kept.push_str(if mark.is_some() { " " } else { "" });
+        if mark.is_some() {
+            kept.truncate(kept.trim_end().len());
+            kept.push(' ');
+        }
     }
     kept.replace(" .", ".")
 }
