@@ -46,6 +46,9 @@ pub async fn read(reader: &Reader<'_>, input: &str, output: &str) -> Result<Read
         Reading::measured(scale, features, format!("Input: {} Response: {}", quote(part), quote(passage)));
     reading.issue = "The output does not address the input".into();
     reading.against_failing = long.then(|| "the input is too long to be read as a whole".into());
+    if asks && words(output).first().is_some_and(|word| among("yes no", word)) {
+        reading.against_failing = Some("the model cannot tell whether a yes or a no fits the question".into());
+    }
     if doubts::only_repeats(output, input) {
         reading.against_passing = Some("the output only repeats the input".into());
     } else if doubts::is_refusal(output) {
