@@ -7,6 +7,7 @@ use assize_stats::{Clustered, Estimate};
 use futures::TryStreamExt;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::{
     Result, Run, Store, Totals,
@@ -35,8 +36,8 @@ pub struct Summary {
     pub unjudged: u64,
     /// Over passed and failed cases.
     pub pass_rate: Option<Estimate>,
-    /// The rate that people would have given, and what it rests on. Labels come after a run, so only [`Summary::of`]
-    /// sets these two.
+    /// The rate that people would have given, and what it rests on. Labels come after a run, so these two are
+    /// never stored.
     pub corrected_rate: Option<Estimate>,
     pub correction: Option<Correction>,
     /// The mean over cases that have a score.
@@ -98,8 +99,26 @@ impl Summary {
             Some(summary) => summary,
             None => Self::compute(store, run).await?,
         };
-        let correction = Correction::of(store, run, &summary).await?;
-        Ok(Self { corrected_rate: correction.as_ref().and_then(|correction| correction.rate), correction, ..summary })
+        summary.corrected(store, run).await
+    }
+
+    pub(crate) async fn corrected(self, store: &Store, run: &Run) -> Result<Self> {
+        let correction = Correction::of(store, run, &self).await?;
+        Ok(Self { corrected_rate: correction.as_ref().and_then(|correction| correction.rate), correction, ..self })
+    }
+
+    /// Adds the correction to the JSON of a run's summary, for fronts that pass it on as it is.
+    pub async fn correct_json(store: &Store, run: &mut Run) -> Result<()> {
+        if run.summary.is_some() && run.require_verdicts().is_ok() {
+            let Self { corrected_rate, correction, .. } = Self::of(store, run).await?;
+            if let Some(Value::Object(stored)) = &mut run.summary {
+                stored.extend([
+                    ("corrected_rate".into(), json!(corrected_rate)),
+                    ("correction".into(), json!(correction)),
+                ]);
+            }
+        }
+        Ok(())
     }
 
     /// Reads every outcome that the store holds for `run`.

@@ -118,7 +118,8 @@ pub(crate) fn is_footer(block: &Block) -> bool {
 pub fn list(runs: &[Run]) -> Report {
     let row = |run: &Run| {
         let rate = |key: &str| run.summary.as_ref()?.get(key)?.get("value")?.as_f64();
-        let result = rate("pass_rate").map(|rate| format!("{} pass", percent(rate)));
+        let result = rate("corrected_rate").map(|rate| format!("{} pass, corrected", percent(rate)));
+        let result = result.or_else(|| rate("pass_rate").map(|rate| format!("{} pass", percent(rate))));
         let result = result.or_else(|| rate("win_rate").map(|rate| format!("B wins {}", percent(rate))));
         let errors =
             run.summary.as_ref().and_then(|summary| summary.get("errors")?.as_u64()).filter(|errors| *errors > 0);

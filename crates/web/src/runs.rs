@@ -81,6 +81,7 @@ pub(crate) async fn summarized(app: &App, mut run: Run) -> Result<Run> {
             if is_live(&run) { Summary::counted(store, &run).await? } else { Summary::compute(store, &run).await? };
         run.summary = Some(serde_json::json!(summary));
     }
+    Summary::correct_json(&app.engine.store, &mut run).await?;
     Ok(run)
 }
 

@@ -39,7 +39,12 @@ impl List {
     pub async fn run(self, app: &App) -> Result<Standing> {
         let Self { commit, agent, rubric, meta, limit, output } = self;
         let filter = RunFilter { before: None, commit, agent, rubric, meta };
-        output.deliver(&runs::list(&app.engine().await?.store.runs(&filter, limit).await?)).await
+        let store = &app.engine().await?.store;
+        let mut found = store.runs(&filter, limit).await?;
+        for run in &mut found {
+            assize_engine::summary::Summary::correct_json(store, run).await?;
+        }
+        output.deliver(&runs::list(&found)).await
     }
 }
 

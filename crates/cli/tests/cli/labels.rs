@@ -79,6 +79,7 @@ fn a_labelled_sample_corrects_the_headline_and_decides_the_gate() {
     assert_eq!(summary["pass_rate"]["value"], 0.8);
     project.run("agree latest").says("The judge is lenient by").says("It passed every criterion");
     project.run("report latest --min-pass-rate 0.75").exits(1).says("Corrected pass rate").says("is below 75%");
+    project.run("runs").says("pass, corrected");
     // The same cases again are the same population, so the sample still holds.
     project.run("judge cases.jsonl --rubric correctness --min-pass-rate 0.75").exits(1).says("drawn at random");
 }
@@ -135,6 +136,17 @@ fn a_later_run_is_corrected_by_the_measured_errors_under_the_same_judge_only() {
     assert_eq!(summary(&project)["corrected_rate"], Value::Null);
     project.run("judge more.jsonl --rubric relevance").exits(0);
     project.run("agree latest").exits(2).says("has a label");
+}
+
+#[test]
+fn a_suites_run_leads_with_the_corrected_rate_too() {
+    let project = Project::new();
+    let case = |n: usize| json!({"name": format!("c{n}"), "input": "?", "output": format!("answer {n}."), "expected": {"output_contains": ["answer"]}});
+    project.write("s.yaml", json!({"cases": Vec::from_iter((0..20).map(case))}).to_string()).run("run s.yaml").exits(0);
+    let drawn = project.run("label latest --output-file sheet.csv --format json").exits(0).json()["drawn"].take();
+    let rows = drawn.as_array().unwrap().iter().enumerate().map(|(turn, id)| json!({"id": id, "label": turn < 15}));
+    project.rows("ann.jsonl", rows).run("label latest --import ann.jsonl").exits(0);
+    project.run("report latest --min-pass-rate 0.9").exits(1).says("Corrected pass rate 75%");
 }
 
 #[test]

@@ -41,10 +41,11 @@ pub struct Findings {
 impl SuiteSummary {
     /// The stored summary of a run that has ended, or else one of what is judged so far.
     pub async fn of(store: &Store, run: &Run) -> Result<Self> {
-        match run.summary()? {
-            Some(summary) => Ok(summary),
-            None => Self::compute(store, run).await,
-        }
+        let whole = match run.summary()? {
+            Some(whole) => whole,
+            None => Self::compute(store, run).await?,
+        };
+        Ok(Self { summary: whole.summary.corrected(store, run).await?, ..whole })
     }
 
     pub(super) async fn compute(store: &Store, run: &Run) -> Result<Self> {
