@@ -83,7 +83,7 @@ pub fn caveats(run: &Run) -> Vec<Block> {
         (RunStatus::Queued | RunStatus::Running, _) => Some("This run is still being judged.".to_owned()),
         (_, Some(cause)) => Some(format!("This run stopped before the end: {cause}")),
         (status, None) => {
-            Some(format!("This run was {}. The same command carries on from what was judged.", status.words()))
+            Some(format!("This run was {}. Run it again to carry on: stored replies cost nothing.", status.words()))
         }
     };
     let input = &run.spec.input;

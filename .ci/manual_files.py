@@ -1,0 +1,39 @@
+"""Writes, in the working folder, the files that the manual's commands name. All derive from the tutorial's."""
+
+import csv
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from openpyxl import Workbook
+
+
+def read(name: str) -> list[dict[str, str]]:
+    with Path("examples/tutorial", name).open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write(name: str, rows: Sequence[Mapping[str, str]]) -> None:
+    with Path(name).open("w", newline="") as file:
+        if name.endswith(".jsonl"):
+            file.writelines(json.dumps(row) + "\n" for row in rows)
+        else:
+            csv.writer(file).writerows([rows[0].keys(), *(row.values() for row in rows)])
+
+
+answers, truth = read("answers.csv"), read("truth.csv")
+write("answers.csv", [case | label for case, label in zip(answers, truth, strict=True)])
+for system in ["a.csv", "b.csv", "c.csv", "old.jsonl", "new.jsonl"]:
+    write(system, [case | {"answer": f"{system}: {case['answer']}"} for case in answers[:10]])
+raters = ["ann", "bob", "cy"]
+write(
+    "ratings.csv", [dict.fromkeys(raters, row["label"]) | {"judge": "pass", "criterion": "accuracy"} for row in truth]
+)
+for rater in raters:
+    book = Workbook()
+    for row in [truth[0].keys(), *(row.values() for row in truth)]:
+        book.worksheets[0].append(list(row))
+    book.save(f"{rater}.xlsx")
+Path("tests/evals/billing").mkdir(parents=True)
+case = {"name": "refund", "tags": ["smoke"], "input": "Can I send it back?", "expected": {"output_contains": ["days"]}}
+Path("tests/evals/billing/refund.yaml").write_text(json.dumps(case))
