@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use assize_engine::{Config, Engine, Result, Run};
 use tokio::sync::OnceCell;
 
+use crate::host;
+
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Project")]
 pub struct App {
@@ -30,7 +32,13 @@ impl App {
     /// The engine, under a config that the command has loaded or changed itself.
     pub async fn engine_with(&self, config: impl FnOnce() -> Result<Config>) -> Result<&Engine> {
         let location = self.store.as_deref().filter(|location| !location.is_empty());
-        self.engine.get_or_try_init(|| async { Engine::open(config()?, location).await }).await
+        let open = || async {
+            match host::current() {
+                Some(host) => host.engine(config()?, location.map(str::to_owned)).await,
+                None => Engine::open(config()?, location).await,
+            }
+        };
+        self.engine.get_or_try_init(open).await
     }
 
     /// The engine, and the stored run called `id`.

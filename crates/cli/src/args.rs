@@ -8,7 +8,7 @@ use assize_engine::{
 };
 use assize_report::runs;
 
-use crate::{output::OutputArgs, progress};
+use crate::{host, output::OutputArgs, progress};
 
 /// Reads `KEY=VALUE`.
 pub fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -110,7 +110,7 @@ impl JudgeArgs {
 
     /// The judges that the options name. `stop_early` is the gate to stop at.
     pub fn bench(&self, engine: &Engine, stop_early: Option<f64>) -> Result<Bench> {
-        Bench::open(&engine.config, Options { stop_early, ..self.options() }, Vec::new())
+        Bench::open(&engine.config, Options { stop_early, ..self.options() }, host::judges(self.concurrency))
     }
 
     /// Runs `plan` under a progress bar. A dry run prints its forecast instead, and gives no run.

@@ -3,6 +3,7 @@
 mod app;
 mod args;
 mod commands;
+pub mod host;
 mod output;
 mod progress;
 

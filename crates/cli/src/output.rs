@@ -11,6 +11,8 @@ use assize_report::{
     terminal::{Screen, inert},
 };
 
+use crate::host;
+
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Output")]
 pub struct OutputArgs {
@@ -56,12 +58,18 @@ impl OutputArgs {
         self.print(report).await?;
         for file in &self.output_file {
             report.save(self.format_of(file)?, file).await?;
-            aside(&format!("Wrote {}", file.display()));
+            if host::current().is_none() {
+                aside(&format!("Wrote {}", file.display()));
+            }
         }
         Ok(report.standing())
     }
 
     pub async fn print(&self, report: &Report) -> Result<()> {
+        if let Some(host) = host::current() {
+            host.receive(report.clone());
+            return Ok(());
+        }
         match self.format.unwrap_or(Format::Text) {
             Format::Text => print(&Screen::stdout().report(report)),
             Format::Xlsx if io::stdout().is_terminal() => print(&Screen::stdout().report(report)),

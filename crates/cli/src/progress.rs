@@ -21,6 +21,9 @@ const LOG_EVERY: Duration = Duration::from_secs(15);
 
 /// Shows the progress of `work`. Ctrl-C and SIGTERM cancel it through its watch, so what was judged is kept.
 pub async fn follow<T>(work: impl AsyncFnOnce(&Watch) -> T) -> T {
+    if let Some(host) = crate::host::current() {
+        return work(&host.watch()).await;
+    }
     let bars = MultiProgress::new();
     let bar = bars.add(ProgressBar::no_length().with_style(style(BAR)));
     let state = Progress {

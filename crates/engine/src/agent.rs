@@ -16,6 +16,7 @@ use serde_json::{Map, Value};
 
 pub use config::{AgentConfig, CommandLine, Kind};
 pub(crate) use pool::Pool;
+pub use python::{LANGCHAIN, WORKER, prefer_python};
 pub(crate) use python::{PythonFunction, Role};
 
 /// The `tracing` target of the lines that agents print.

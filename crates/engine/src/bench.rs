@@ -20,7 +20,12 @@ pub struct Bench {
 impl Bench {
     /// Seats the panel and the judge to escalate to. `given` are judges that the caller built; they join the panel.
     pub fn open(config: &Arc<Config>, options: Options, given: Vec<Judge>) -> Result<Self> {
-        let options = options.resolved(config)?;
+        let only_given = options.judges.is_empty() && !given.is_empty();
+        let mut options = options.resolved(config)?;
+        if only_given {
+            // The environment's judge is a default, which must not see cases that were meant for another.
+            options.judges.clear();
+        }
         let mut bench = Self { config: config.clone(), options, judges: Vec::new(), panel: Vec::new(), escalate: None };
         let names = match (bench.options.judges.as_slice(), config.judge.as_slice()) {
             ([], _) if !given.is_empty() => Vec::new(),
@@ -28,6 +33,7 @@ impl Bench {
             ([], names) | (names, _) => names.to_vec(),
         };
         let named = names.iter().map(|name| bench.open_judge(name)).collect::<Result<Vec<_>>>()?;
+        bench.options.judges.extend(given.iter().map(|judge| judge.name().to_owned()));
         for judge in named.into_iter().chain(given) {
             let name = judge.name().to_owned();
             let seat = bench.seat_judge(judge)?;

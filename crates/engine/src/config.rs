@@ -122,7 +122,8 @@ impl Config {
             .unwrap_or(Path::new("."))
     }
 
-    pub(crate) fn store_location(&self) -> String {
+    /// Where runs are kept, unless the caller names another place.
+    pub fn store_location(&self) -> String {
         match self.store.as_ref().or(self.output_dir.as_ref()) {
             Some(url) if url.contains("://") => url.clone(),
             Some(folder) => self.root().join(folder).display().to_string(),

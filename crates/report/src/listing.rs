@@ -1,5 +1,7 @@
 //! The cases of a report. They stream from the store, and each format takes only the form that it needs.
 
+use std::sync::Arc;
+
 use assize_engine::{Result, Run, Store, core::Case, store::Row};
 use futures::{
     FutureExt, StreamExt, TryStreamExt,
@@ -52,11 +54,12 @@ pub struct Brief {
 }
 
 /// The cases of a report, in order.
+#[derive(Clone)]
 pub struct Listing {
     pub columns: Vec<String>,
     /// Whether these are all of a run's cases, and not just those picked to explain a result.
     pub(crate) is_whole: bool,
-    source: Box<dyn Entries>,
+    source: Arc<dyn Entries>,
 }
 
 impl Listing {
@@ -72,12 +75,12 @@ impl Listing {
         E: Entry + 'static,
     {
         let entry = Box::new(move |row| Box::new(entry(row)) as Box<dyn Entry>);
-        Self { columns, is_whole: true, source: Box::new(Stored { store: store.clone(), run: run.clone(), entry }) }
+        Self { columns, is_whole: true, source: Arc::new(Stored { store: store.clone(), run: run.clone(), entry }) }
     }
 
     /// Some cases, already in memory, that explain the report's result.
     pub fn held<E: Entry + Clone + 'static>(columns: Vec<String>, entries: Vec<E>) -> Self {
-        Self { columns, is_whole: false, source: Box::new(entries) }
+        Self { columns, is_whole: false, source: Arc::new(entries) }
     }
 
     pub fn entries(&self) -> BoxStream<'_, Result<Box<dyn Entry>>> {

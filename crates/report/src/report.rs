@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use crate::{Block, Listing, runs, verdicts};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Report {
     pub title: String,
     /// What fits a terminal's screen. It starts with the headline.

@@ -7,7 +7,7 @@ use assize_engine::{
     audit::{SAMPLE, Setup},
     config::load_rubric,
     gate::Standing,
-    input::{Shape, Source},
+    input::Shape,
 };
 use assize_report::audit;
 
@@ -15,6 +15,7 @@ use super::compare::QuestionArgs;
 use crate::{
     App,
     args::{InputArgs, JudgeArgs},
+    host,
     output::OutputArgs,
 };
 
@@ -46,7 +47,7 @@ impl Audit {
         self.output.check(&[&self.file])?;
         let (rubric, question) = (self.rubric.as_deref().map(load_rubric).transpose()?, self.question.question()?);
         let (setup, engine) = (Setup { rubric, question, sample: self.sample, seed: self.seed }, app.engine().await?);
-        let (source, bench) = (Source::from_arg(&self.file), self.judging.bench(engine, None)?);
+        let (source, bench) = (host::source(&self.file), self.judging.bench(engine, None)?);
         let plan = engine.plan_audit(source, self.input.options(Shape::Either), setup, bench).await?;
         let Some(run) = self.judging.execute(plan, &self.output).await? else { return Ok(Standing::Holds) };
         self.output.deliver(&audit::report(engine, &run).await?).await

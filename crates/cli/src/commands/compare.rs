@@ -7,7 +7,7 @@ use assize_engine::{
     config::{load_rubric, read_text},
     core::pairwise::Question,
     gate::Standing,
-    input::{Shape, Source},
+    input::Shape,
     rank::rank,
 };
 use assize_report::compare;
@@ -15,6 +15,7 @@ use assize_report::compare;
 use crate::{
     App,
     args::{InputArgs, JudgeArgs, fraction},
+    host,
     output::OutputArgs,
 };
 
@@ -66,7 +67,7 @@ impl Compare {
             None => self.question.question()?,
         };
         let engine = app.engine().await?;
-        let (sources, bench) = (self.files.iter().map(Source::from_arg).collect(), self.judging.bench(engine, None)?);
+        let (sources, bench) = (self.files.iter().map(host::source).collect(), self.judging.bench(engine, None)?);
         let plan = engine.plan_compare(sources, self.input.options(Shape::Pair), question, bench).await?;
         let plan = if self.min_win_rate.is_some() { plan.for_gate(&engine.store).await? } else { plan };
         let Some(run) = self.judging.execute(plan, &self.output).await? else { return Ok(Standing::Holds) };
@@ -87,7 +88,7 @@ pub struct Rank {
 impl Rank {
     pub async fn run(self) -> Result<Standing> {
         self.output.check(&[&self.file])?;
-        let source = Source::from_arg(&self.file);
+        let source = host::source(&self.file);
         let (name, leaderboard) = (source.name(), rank(source, &self.input.options(Shape::Pair))?);
         self.output.deliver(&compare::ranking(&name, &leaderboard)).await
     }

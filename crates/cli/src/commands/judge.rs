@@ -2,18 +2,14 @@
 
 use std::path::PathBuf;
 
-use assize_engine::{
-    Result,
-    config::load_rubric,
-    gate::Standing,
-    input::{Shape, Source},
-};
+use assize_engine::{Result, config::load_rubric, gate::Standing, input::Shape};
 use assize_report::verdicts;
 
 use super::diff::BaselineArgs;
 use crate::{
     App,
     args::{GateArgs, InputArgs, JudgeArgs, StopArgs},
+    host,
     output::OutputArgs,
 };
 
@@ -45,7 +41,7 @@ impl Judge {
         let engine = app.engine().await?;
         let bench = self.judging.bench(engine, self.stop.gate(&gates)?)?;
         let plan =
-            engine.plan_judge(Source::from_arg(&self.file), self.input.options(Shape::Single), rubric, bench).await?;
+            engine.plan_judge(host::source(&self.file), self.input.options(Shape::Single), rubric, bench).await?;
         let (plan, baseline) = self.baseline.load(engine, &self.output, plan).await?;
         let Some(run) = self.judging.execute(plan, &self.output).await? else { return Ok(Standing::Holds) };
         let report = verdicts::report(engine, &run, &gates).await?;

@@ -17,7 +17,7 @@ use assize_engine::{
 use assize_report::{Format, sheet};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-use crate::{App, output::OutputArgs, progress};
+use crate::{App, host, output::OutputArgs, progress};
 
 #[derive(Debug, clap::Args)]
 pub struct Label {
@@ -161,7 +161,7 @@ impl Agree {
                 allowance,
                 sheet,
             };
-            agree::table(Source::from_arg(&subject), &options)?
+            agree::table(host::source(&subject), &options)?
         } else {
             let (engine, run) = app.stored(&subject.to_string_lossy()).await.map_err(|error| match error.kind {
                 ErrorKind::NotFound if subject.is_file() => Error::invalid("no column is named for people's ratings")

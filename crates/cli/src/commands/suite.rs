@@ -17,6 +17,7 @@ use super::diff::BaselineArgs;
 use crate::{
     App,
     args::{GateArgs, JudgeArgs, StopArgs},
+    host,
     output::{self, OutputArgs},
 };
 
@@ -44,7 +45,11 @@ impl SelectArgs {
         let config = self.config_file.as_deref().map_or_else(|| app.config(), |file| Config::load(Some(file)))?;
         let selection = Selection { paths: self.paths.clone(), suites: self.suite.clone(), tags: self.tag.clone() };
         let tests = suite::load(&config, &selection)?;
-        Ok((config, SuiteRequest { tests, agents: self.agent.clone(), ..SuiteRequest::default() }))
+        let mut request = SuiteRequest { tests, agents: self.agent.clone(), ..SuiteRequest::default() };
+        if let Some(host) = host::current() {
+            host.amend(&mut request, &config)?;
+        }
+        Ok((config, request))
     }
 }
 

@@ -4,6 +4,7 @@ use std::{
     env,
     ffi::OsString,
     path::{Path, PathBuf},
+    sync::OnceLock,
     time::Duration,
 };
 
@@ -14,8 +15,16 @@ use serde_json::{Value, json};
 
 use super::{Agent, AgentConfig, Answer, Pool, Turn, pool::Sharing, process::Launch, template};
 
-const WORKER: &str = include_str!("worker.py");
-const LANGCHAIN: &str = include_str!("runnables.py");
+/// The source of the worker. The Python package calls functions in its own process by the same rules.
+pub const WORKER: &str = include_str!("worker.py");
+pub const LANGCHAIN: &str = include_str!("runnables.py");
+
+static PREFERRED: OnceLock<PathBuf> = OnceLock::new();
+
+/// Names the Python that this process is, which then runs the functions whose config names none.
+pub fn prefer_python(python: PathBuf) {
+    PREFERRED.get_or_init(|| python);
+}
 
 /// What the worker does with the function.
 #[derive(Debug, Clone, Copy, Serialize)]
@@ -51,7 +60,8 @@ fn interpreter(named: Option<&Path>, root: &Path) -> OsString {
         if cfg!(windows) { ("Scripts/python.exe", "python") } else { ("bin/python", "python3") };
     let active = env::var_os("VIRTUAL_ENV").map(|folder| PathBuf::from(folder).join(in_environment));
     let local = Path::new(".venv").join(in_environment);
-    let found = active.into_iter().chain([local]).find(|python| root.join(python).is_file());
+    let found =
+        PREFERRED.get().cloned().into_iter().chain(active).chain([local]).find(|python| root.join(python).is_file());
     Launch::locate(named.or(found.as_deref()).unwrap_or(Path::new(on_path)), root)
 }
 

@@ -22,7 +22,7 @@ use serde_json::{Map, Value};
 use super::Seconds;
 
 /// One test case. With `cases` or `data`, it stands for several, which share its other keys.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TestCase {
     /// Unique in its suite. The case's id is `suite/name`.
@@ -82,7 +82,7 @@ pub struct TestCase {
 }
 
 /// One turn of a conversation.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TurnConfig {
     #[serde(alias = "input")]

@@ -1,0 +1,67 @@
+"""An agent in this process, called by the rules of the engine's Python worker."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from typing import Any
+
+from . import _engine
+from ._callables import Awaiter, describe, engine_module, in_thread, load
+from .config import EvaldeckConfig
+from .errors import InvalidError, UnavailableError
+from .trace import Trace
+
+
+class Agent:
+    def __init__(self, function: Callable[..., Any] | None, config: EvaldeckConfig, awaiter: Awaiter) -> None:
+        """With no `function`, it is the config's agent."""
+        named = config.agent
+        self.handle: Callable[[dict[str, Any]], dict[str, Any]]
+        if function is None:
+            if not named.module:
+                raise InvalidError(
+                    "there is no Python agent to test\n  help: pass `agent_func`, or name a `module` and a `function` "
+                    "under `agent` in the config; assize.run() also tests commands, URLs and models"
+                )
+            function = load(named.module, named.function, named.class_name, config._root())
+            if (named.framework or "").lower() == "langchain":
+                runnable = engine_module("langchain").runnable(function, awaiter.finish)
+                self.handle = lambda turn: runnable(turn | {"body": None})
+                return
+            if named.framework or not callable(function):
+                raise InvalidError("the config's agent is neither a function nor of the framework `langchain`")
+        blocking = awaiter.blocking(function)
+
+        def keeping_trace(*args: Any, **kwargs: Any) -> Any:
+            answer = blocking(*args, **kwargs)
+            return {"output": answer.output, "trace": answer} if isinstance(answer, Trace) else answer
+
+        keeping_trace.__signature__ = blocking.__signature__  # type: ignore[attr-defined]
+        self.handle = engine_module("worker").agent(keeping_trace)
+
+    async def answer(self, turn: dict[str, Any], timeout: float, retries: int) -> tuple[Trace, dict[str, Any]]:
+        """The answer as a trace, and as the engine reads it."""
+        for _ in range(retries + 1):
+            began = asyncio.get_running_loop().time()
+            asked = asyncio.ensure_future(in_thread(self.attempt, turn))
+            try:
+                await asyncio.wait([asked], timeout=timeout)
+                outcome = asked.result() if asked.done() else f"timed out after {timeout:g} s"
+            finally:
+                asked.cancel()
+            if not isinstance(outcome, str):
+                if outcome[0].duration_ms is None:
+                    outcome[0].duration_ms = 1000 * (asyncio.get_running_loop().time() - began)
+                return outcome
+        raise UnavailableError(f"The agent gave no answer: {outcome}")
+
+    def attempt(self, turn: dict[str, Any]) -> tuple[Trace, dict[str, Any]] | str:
+        try:
+            answer = self.handle(turn)
+            if isinstance(trace := answer.get("trace"), Trace):
+                return trace, answer | {"trace": trace.to_dict()}
+            read = _engine.read("answer", answer)
+            return Trace.from_dict(read["trace"] | {"input": turn["input"], "output": read["output"]}), read
+        except BaseException as error:
+            return describe(error)
