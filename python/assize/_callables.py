@@ -99,13 +99,13 @@ class Awaiter:
         self.loop = loop
         self.running: set[Future[Any]] = set()
 
-    def finish(self, value: Awaitable[T] | T) -> T:
+    def finish(self, value: Any) -> Any:
         """The result of a call, whether it was plain, async or streamed."""
-        result: Any = value
+        result = value
         if inspect.isawaitable(value) or inspect.isasyncgen(value):
             with _starting:
                 loop = self.loop or _start_loop()
-            future = asyncio.run_coroutine_threadsafe(_settle(value), loop)
+            future = asyncio.run_coroutine_threadsafe(engine_module("worker").Loop.settle(value), loop)
             self.running.add(future)
             try:
                 result, error = future.result()
@@ -114,8 +114,7 @@ class Awaiter:
                 self.running.discard(future)
             if error is not None:
                 raise error
-        finished: Any = "".join(map(str, result)) if inspect.isgenerator(result) else result
-        return finished  # type: ignore[no-any-return]
+        return "".join(map(str, result)) if inspect.isgenerator(result) else result
 
     def blocking(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """`function` as a plain one with the same signature."""
@@ -131,5 +130,7 @@ class Awaiter:
             future.cancel()
 
 
-async def _settle(value: Any) -> tuple[Any, BaseException | None]:
-    return await engine_module("worker").Loop.settle(value)  # type: ignore[no-any-return]
+def wait_for(work: Awaitable[T]) -> T:
+    """Awaits `work` from plain code, also where this thread's own loop is running, as in a notebook."""
+    result: T = Awaiter().finish(work)
+    return result

@@ -116,7 +116,7 @@ class Grading(Work):
         grader = self.graders[int(index)]
         try:
             grade = grader.grade_async if self.awaiter.loop else grader.grade
-            result: Any = self.awaiter.finish(grade(self.trace, self.case))
+            result = self.awaiter.finish(grade(self.trace, self.case))
         except Exception as error:
             return {"failed": describe(error)}
         if not isinstance(result, GradeResult):

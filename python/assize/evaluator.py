@@ -12,7 +12,7 @@ from typing import Any
 
 from . import _engine
 from ._agents import Agent
-from ._callables import Awaiter, describe, in_thread
+from ._callables import Awaiter, describe, in_thread, wait_for
 from ._grading import GivenJudge, Graded, Grading, first_turn, given_case, with_graders
 from ._judges import JudgeLike, as_judge
 from .config import EvaldeckConfig
@@ -77,7 +77,7 @@ class Evaluator:
 
         The evaluator's graders and metrics apply to each case's last turn.
         """
-        return Awaiter().finish(self.evaluate_suite_async(suite, agent_func, on_result, max_concurrent))
+        return wait_for(self.evaluate_suite_async(suite, agent_func, on_result, max_concurrent))
 
     async def evaluate_suite_async(
         self, suite: EvalSuite, agent_func: AgentFunc, on_result: OnResult | None = None, max_concurrent: int = 0
@@ -184,7 +184,7 @@ class EvaluationRunner:
         max_concurrent: int | None = None,
     ) -> RunResult:
         """The config gives the suites and the agent where the call does not. Selecting no case is an error."""
-        return Awaiter().finish(self.run_async(suites, agent_func, tags, on_result, max_concurrent))
+        return wait_for(self.run_async(suites, agent_func, tags, on_result, max_concurrent))
 
     async def run_async(
         self,

@@ -50,7 +50,7 @@ class GradeResult(_Graded):
 
     @classmethod
     def passed_result(cls, grader_name: str, message: str | None = None, **fields: Any) -> GradeResult:
-        return cls(grader_name=grader_name, status=GradeStatus.PASS, **fields | {"message": message})
+        return cls(grader_name=grader_name, status=GradeStatus.PASS, message=message, **fields)
 
     @classmethod
     def failed_result(
@@ -61,7 +61,7 @@ class GradeResult(_Graded):
 
     @classmethod
     def error_result(cls, grader_name: str, message: str, **fields: Any) -> GradeResult:
-        return cls(grader_name=grader_name, status=GradeStatus.ERROR, **fields | {"message": message})
+        return cls(grader_name=grader_name, status=GradeStatus.ERROR, message=message, **fields)
 
 
 class MetricResult(BaseModel):

@@ -89,7 +89,7 @@ class Step(BaseModel):
 
     @classmethod
     def reasoning(cls, text: str, **fields: Any) -> Step:
-        return cls(type=StepType.REASONING, **fields | {"reasoning_text": text})
+        return cls(type=StepType.REASONING, reasoning_text=text, **fields)
 
 
 class Trace(BaseModel):

@@ -101,7 +101,9 @@ async fn grade(Request { case, turn, alone, history, answer, config, judge }: Re
             // The cause of the error is in the marks or the stop, whatever this comes to.
             let _ = desk.session.flush().await;
         }
-        graded.map_err(|_| desk.session.stopped().unwrap_or_else(halted))?
+        // A refused key is an error of this answer, like an outage, and not a fault in the caller's request.
+        let cause = |_| desk.session.stopped().map_or_else(halted, |stop| Error::unavailable(stop.to_string()));
+        graded.map_err(cause)?
     };
     let (verdict, because) = Mark::verdict(&marks);
     let described = marks.iter().zip(&test.turns[turn].gradings).map(|(mark, by)| describe(mark, by, &answer));

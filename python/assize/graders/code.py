@@ -72,7 +72,7 @@ class RegexGrader(_Check, check="regex", main="pattern", expected="output_matche
 
     def __init__(self, pattern: str | re.Pattern[str] | None = None, field: str = "output", flags: int = 0):
         if isinstance(pattern, re.Pattern):
-            pattern, flags = pattern.pattern, flags | pattern.flags
+            flags, pattern = flags | pattern.flags, pattern.pattern
         if flags & ~(sum(FLAG_LETTERS) | re.UNICODE):
             raise InvalidError("the flags of a pattern can be IGNORECASE, MULTILINE, DOTALL and VERBOSE")
         self.pattern, self.field, self.flags = pattern, field, flags
