@@ -55,6 +55,16 @@ fn a_near_miss_never_passes_and_what_cannot_be_read_goes_to_review() {
 }
 
 #[test]
+fn to_a_yes_or_no_question_junk_never_passes_and_a_bare_no_is_not_irrelevant() {
+    let case = |output, reference| json!({"input": "Is there a fee?", "output": output, "reference": reference});
+    let project = Project::new();
+    project.rows("junk.jsonl", ["a", "<p>", "xxxx", "1."].map(|output| case(output, "Yes")));
+    assert_eq!(project.run("judge junk.jsonl --format json").exits(0).json()["summary"]["passed"], 0);
+    project.rows("no.jsonl", [case("No.", "")]);
+    assert_ne!(verdicts(&project.run("judge no.jsonl --rubric relevance --format json").exits(0).json()), ["fail"]);
+}
+
+#[test]
 fn only_what_it_leaves_open_is_escalated() {
     let mock = Mock::start(Answer::fail);
     let project = Project::judged_by(&mock);

@@ -10,7 +10,7 @@ use futures::future::{try_join, try_join_all};
 use super::{
     Reading,
     claims::claims,
-    doubts,
+    doubts::{self, polarity},
     reader::{Odds, PASSAGE_TOKENS, Reader, answered, entails, passages, responds},
     text::{among, is_fragment, is_number, plain, quote, stems, words},
 };
@@ -113,7 +113,9 @@ pub fn is_exact(output: &str, reference: &str) -> bool {
 
 fn doubt_wording(input: &str, reference: &str, output: &str, covers: f64, follows: f64) -> Option<String> {
     let (given, said) = (format!("{input} {reference}"), format!("{input} {output}"));
-    let polarity = |text| words(text).first().filter(|word| among("yes no", word)).map(|word| word.to_lowercase());
+    if polarity(reference).is_some() && doubts::is_unconnected(output, &stems(&given)) {
+        return Some("the output says neither yes nor no".into());
+    }
     if doubts::is_refusal(output) && !doubts::is_refusal(reference) {
         return Some("the output may be declining to answer".into());
     }

@@ -152,9 +152,20 @@ pub fn new_name(claim: &str, known: &BTreeSet<String>) -> Option<String> {
     inner.find(is_new).map(str::to_owned)
 }
 
+/// "yes" or "no", if the text starts with one of them.
+pub fn polarity(text: &str) -> Option<String> {
+    words(text).first().filter(|word| among("yes no", word)).map(|word| word.to_lowercase())
+}
+
+/// Whether `output` is no yes or no, and has none of the `known` stems. Given such an output and its question, the
+/// model may answer the question itself.
+pub fn is_unconnected(output: &str, known: &BTreeSet<String>) -> bool {
+    polarity(output).is_none() && stems(output).is_disjoint(known)
+}
+
 /// Whether `output` has no word of substance that `input` lacks.
 pub fn only_repeats(output: &str, input: &str) -> bool {
-    let offers_choice = words(input).iter().any(|word| *word == "or");
+    let offers_choice = words(input).contains(&"or");
     let (said, asked) = (stems(output), stems(input));
     !said.is_empty()
         && said.is_subset(&asked)

@@ -65,7 +65,12 @@ pub async fn read(reader: &Reader<'_>, input: &str, context: &str, output: &str)
         reading.against_failing = Some(format!("only the {MOST_PASSAGES} closest passages of the context were read"));
     }
     if weakest.odds > -1.0 {
-        reading.against_passing = doubt(reader, &supports, &stems(&format!("{input} {context}"))).await?;
+        let known = stems(&format!("{input} {context}"));
+        reading.against_passing = if needs_question && doubts::is_unconnected(output, &known) {
+            Some("no word of the output is in the context".into())
+        } else {
+            doubt(reader, &supports, &known).await?
+        };
     }
     Ok(reading)
 }

@@ -46,7 +46,7 @@ pub async fn read(reader: &Reader<'_>, input: &str, output: &str) -> Result<Read
         Reading::measured(scale, features, format!("Input: {} Response: {}", quote(part), quote(passage)));
     reading.issue = "The output does not address the input".into();
     reading.against_failing = long.then(|| "the input is too long to be read as a whole".into());
-    if asks && words(output).first().is_some_and(|word| among("yes no", word)) {
+    if asks && doubts::polarity(output).is_some() {
         reading.against_failing = Some("the model cannot tell whether a yes or a no fits the question".into());
     }
     if doubts::only_repeats(output, input) {
