@@ -35,6 +35,7 @@ def main() -> None:
         judge_batch,
         fn_kwargs=options,
         batch_size=1000,
+        num_cpus=0.1,  # A task mostly waits for a hosted judge.
         batch_format="pandas",
         compute=ray.data.TaskPoolStrategy(size=args.tasks),
     )

@@ -9,6 +9,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from . import _engine, _native
@@ -18,7 +19,7 @@ from ._judges import as_judge
 from ._options import check_keywords, flags, listed
 from ._progress import REDRAW_SECONDS, Display, Progress
 from ._result import Result
-from ._rows import Rows
+from ._rows import Rows, is_tables
 from .errors import InvalidError
 
 
@@ -27,6 +28,10 @@ class Command(Work):
         super().__init__()
         check_keywords(name, options)
         self.name, self.subjects, self.options = name, subjects, dict(options)
+        self.systems: list[str] = []
+        if name == "compare" and len(subjects) == 1 and is_tables(subjects[0]):
+            self.systems, self.subjects = list(subjects[0]), list(subjects[0].values())
+            self.options["column"] = {**(options.get("column") or {}), "system": "system"}
         self.rows: dict[str, Rows] = {}
         self.inputs: list[str] = []
         # Commands for which all this is equal use the same store.
@@ -95,15 +100,18 @@ class Command(Work):
         if self.name in ("diff", "run"):
             raise TypeError(f"{self.name}() cannot read a {type(subject).__name__}")
         name = "rows" if len(self.subjects) == 1 else f"rows {index + 1}"
-        self.rows[name] = Rows(subject, name)
+        self.rows[name] = Rows(subject, name, self.systems[index] if self.systems else None)
         return name
 
     def start(self) -> _native.Job:
         options = self.options
         if isinstance(rubric := options.get("rubric"), Mapping):
-            options["rubric"] = self.file("rubric.json")
-            with open(options["rubric"], "w", encoding="utf-8") as file:
-                json.dump({"name": "rubric", **rubric}, file, ensure_ascii=False, indent=1, default=_engine.plain)
+            named = {"name": "rubric", **rubric}
+            options["rubric"] = json.dumps(named, ensure_ascii=False, indent=1, default=_engine.plain)
+        for key, name in (("rubric", "rubric.yaml"), ("prompt", "prompt.txt")):
+            if isinstance(text := options.get(key), str) and ("\n" in text or "{{" in text):
+                options[key] = self.file(name)
+                Path(options[key]).write_text(text, encoding="utf-8")
         options |= {key: self.run_of(options[key], key) for key in ("baseline", "rejudge") if key in options}
         args = [self.name, *(flag for option in options.items() for flag in flags(*option)), "--"]
         request = {

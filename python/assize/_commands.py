@@ -54,6 +54,7 @@ def compare(*data: Data, **options: Unpack[CompareOptions]) -> Result:
     """Asks which system answers better, in both orders.
 
     It takes one table with `output_a` and `output_b`, or one for each system, joined on `id` or `input`.
+    A dict of frames or rows names the systems.
 
         assize.compare(before, after, judge="anthropic").summary.win_rate
     """

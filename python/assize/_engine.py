@@ -10,6 +10,7 @@ import enum
 import json
 import math
 import os
+import re
 import sys
 import uuid
 from collections.abc import Callable, Mapping
@@ -22,6 +23,9 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 ERRORS = {"invalid": InvalidError, "not_found": NotFoundError, "unavailable": UnavailableError}
+
+# The engine would round such an integer to a float.
+LONG_NUMBER = re.compile(r"[0-9]{19}")
 
 # The process whose threads run the engine. A fork copies none of them.
 _owner: int | None = None
@@ -88,16 +92,19 @@ def lenient(value: Any) -> Any:
 
 
 def dumps(value: object, default: Callable[[Any], Any] = lenient) -> str:
-    """Strict JSON. NaN, which is how frames spell a missing value, becomes null."""
+    """Strict JSON. NaN, which is how frames spell a missing value, becomes null, and a huge integer its digits."""
     try:
-        return json.dumps(value, default=default, allow_nan=False)
+        text = json.dumps(value, default=default, allow_nan=False)
     except (ValueError, TypeError):
-        return json.dumps(_strict(value, default))
+        text = None
+    return json.dumps(_strict(value, default)) if text is None or LONG_NUMBER.search(text) else text
 
 
 def _strict(value: Any, default: Callable[[Any], Any]) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
+    if isinstance(value, int) and abs(value) >= 2**63:
+        return str(value)
     if value is None or isinstance(value, (str, int, float)):
         return value
     if isinstance(value, dict):

@@ -52,6 +52,9 @@ class Result:
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._head]
 
+    def __reduce__(self) -> Any:
+        raise TypeError("a result reads from its store, so it cannot be pickled; use its to_dict() or to_pandas()")
+
     def __repr__(self) -> str:
         return self.render("text").rstrip()
 
@@ -68,11 +71,12 @@ class Result:
         return self._report.exit_code()
 
     @functools.cached_property
-    def cases(self) -> list[Record]:
-        """The judged cases, in input order."""
+    def cases(self) -> Any:
+        """The judged cases, in input order. A dry run has their number instead."""
+        if "cases" in self._head:
+            return self._head.cases
         lines = self.render("jsonl").rstrip("\n") if self._report.has_cases() else ""
-        cases: list[Record] = json.loads("[" + lines.replace("\n", ",") + "]", object_hook=Record)
-        return cases
+        return json.loads("[" + lines.replace("\n", ",") + "]", object_hook=Record)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON report, as plain dicts and lists."""

@@ -16,8 +16,10 @@ BATCH = 500
 class Rows:
     """Rows that the engine reads a batch at a time."""
 
-    def __init__(self, data: Any, name: str) -> None:
+    def __init__(self, data: Any, name: str, system: str | None) -> None:
         self.rows, self.name, self.read = iter(_rows(data)), name, 0
+        if system is not None:
+            self.rows = (_as_dict(row) | {"system": system} for row in self.rows)
 
     def batch(self) -> str:
         """The engine's next answer, which after the last row holds an empty list."""
@@ -32,6 +34,16 @@ class Rows:
                 except (TypeError, ValueError, RecursionError) as error:
                     raise InvalidError(f"{self.name}: row {number}: {error}") from None
             raise
+
+
+def is_tables(data: Any) -> bool:
+    """Whether it is a dict of tables, and not one of columns."""
+
+    def is_table(value: Any) -> bool:
+        is_rows = isinstance(value, list) and bool(value) and isinstance(value[0], Mapping)
+        return is_rows or any(hasattr(value, name) for name in ("itertuples", "collect_schema", "column_names"))
+
+    return isinstance(data, Mapping) and len(data) > 1 and all(map(is_table, data.values()))
 
 
 def _encoded(rows: list[Any]) -> str:

@@ -102,6 +102,10 @@ def test_a_bad_row_is_named_and_nothing_is_spent(cases, mock, row, says):
     assert mock.calls() == before
 
 
+def test_a_huge_integer_keeps_its_digits():
+    assert assize.judge([{"input": "Q", "output": 10**30 + 1}], judge="openai").cases[0].output == str(10**30 + 1)
+
+
 def test_an_iterables_own_exception_comes_through():
     def rows():
         yield {"input": "Q", "output": "A"}
@@ -144,7 +148,8 @@ def test_a_rubric_may_be_a_dict_and_columns_may_be_mapped():
 
 def test_a_dry_run_calls_nothing(cases, mock):
     before = mock.calls()
-    assert "8" in repr(assize.judge(cases, judge="openai", dry_run=True))
+    forecast = assize.judge(cases, judge="openai", dry_run=True)
+    assert (forecast.cases, forecast.calls) == (4, 8)
     assert mock.calls() == before
 
 
@@ -165,9 +170,11 @@ def test_the_notebook_display_keeps_judged_text_as_text():
 
 
 def test_compare_rank_diff_agree_and_audit_take_rows(cases):
-    before, after = ([case | {"system": name} for case in cases] for name in ("old", "new"))
-    compared = assize.compare(before, pandas.DataFrame(after).assign(output="Other."), judge="openai")
+    other = pandas.DataFrame(cases).assign(output="Other.")
+    compared = assize.compare(cases, other, judge="openai", prompt="A or B? {{ output_a }} {{ output_b }}")
     assert compared.to_pandas().id.tolist() == ["c0", "c1", "c2", "c3"]
+    systems = {"gpt-4.1": cases, "acme/small": other, "old": other.assign(output="Third.")}
+    assert {entry.system for entry in assize.compare(systems, judge="openai").ranking} == set(systems)
 
     votes = [{"system_a": "x", "system_b": "y", "winner": winner} for winner in "bbba"]
     assert assize.rank(votes).to_pandas()[["system", "rating_value"]].system.tolist() == ["y", "x"]
