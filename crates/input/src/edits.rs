@@ -31,6 +31,8 @@ impl Edit {
             output: output.unwrap_or(case.output),
             reference: reference.unwrap_or(case.reference),
             context: context.map_or(case.context, |text| (!text.trim().is_empty()).then_some(text)),
+            // A person's grade was of the text as it stood.
+            label: case.label.filter(|_| !self.changes_text()),
             ..case
         }
     }

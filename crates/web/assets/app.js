@@ -129,14 +129,19 @@ async function followRun() {
 /** Presses the control whose `aria-keyshortcuts` names the key, unless someone is typing. */
 function takeKeys() {
   document.addEventListener("keydown", (event) => {
-    if (event.key === "Escape") all(".menu[open]", HTMLDetailsElement).forEach((menu) => (menu.open = false));
     const typing = event.target instanceof Element && event.target.matches("input, textarea, select");
     if (typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
     const named = (/** @type {HTMLElement} */ control) => control.ariaKeyShortcuts?.toLowerCase() === event.key.toLowerCase();
     all("[aria-keyshortcuts]", HTMLElement).find(named)?.click();
   });
+}
+
+/** A menu closes on Escape, on a choice, and on a click elsewhere. */
+function closeMenus() {
+  const close = () => all(".menu[open]", HTMLDetailsElement).forEach((menu) => (menu.open = false));
+  document.addEventListener("keydown", ({ key }) => key === "Escape" && close());
   document.addEventListener("click", ({ target }) => {
-    for (const menu of all(".menu[open]", HTMLDetailsElement)) menu.open = target instanceof Node && menu.contains(target);
+    if (!(target instanceof Element && target.closest(".menu") && !target.closest("a"))) close();
   });
 }
 
@@ -155,6 +160,7 @@ function needTwo(form) {
 
 submitOnce();
 takeKeys();
+closeMenus();
 all(".drop", HTMLFormElement).forEach(takeDrops);
 all("[data-shares]", HTMLFormElement).forEach(showShares);
 all("[data-keeps]", HTMLFormElement).forEach(keepEdits);

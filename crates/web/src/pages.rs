@@ -81,6 +81,11 @@ impl Page {
             500.. => "Something went wrong",
             _ => "That did not work",
         };
+        // The page's own buttons do what such a command would.
+        let fault = Fault {
+            help: fault.help.filter(|help| !help.contains("`assize ") || fault.status.as_u16() != 404),
+            ..fault
+        };
         let body = Failure { title, fault: Some(&fault) }.to_string();
         Self { title: title.to_owned(), section: Section::None, body, status: fault.status }
     }

@@ -227,8 +227,11 @@ pub(crate) async fn show(State(app): State<App>, Named(run): Named, Query(query)
             (None, report.summary.iter().chain(&report.more).filter(|block| **block != footer).cloned().collect())
         }
     };
+    let progress = progress(&app, &run).await?;
     let steps = match app.engine.store.setup_of(&run).await? {
-        Some(id) => Some(Wizard::load(&app, id).await?.steps(if live { Step::Evaluate } else { Step::Results })),
+        Some(id) => {
+            Some(Wizard::load(&app, id).await?.steps(if progress.is_some() { Step::Evaluate } else { Step::Results }))
+        }
         None => None,
     };
     let (found, filter) = (query.find(&app, &run).await?, query.filter());
@@ -247,7 +250,7 @@ pub(crate) async fn show(State(app): State<App>, Named(run): Named, Query(query)
         run: &run,
         steps,
         head: Head::new(&run, ""),
-        progress: progress(&app, &run).await?,
+        progress,
         retry: (report.errors > 0 && !live && can_resume(&run)).then(|| counted(report.errors, "case")),
         verdicts,
         blocks: html(&blocks, 3, &run.id),

@@ -16,7 +16,8 @@ use crate::{
 #[template(path = "run_head.html")]
 pub(super) struct Head<'a> {
     run: &'a Run,
-    about: Vec<String>,
+    about: String,
+    started: String,
     status: (&'static str, String),
     /// Each tab's address under the run's, its name, and whether it is open.
     tabs: Vec<(&'static str, &'static str, bool)>,
@@ -38,8 +39,9 @@ impl<'a> Head<'a> {
             ),
         ];
         let tabs = tabs.into_iter().filter(|(.., shown)| *shown).map(|(path, name, _)| (path, name, path == open));
-        let about = vec![task(run), format!("Judged by {}", judges(run)), run.started.format(TIME).to_string()];
-        Self { run, about, status: status(run), tabs: tabs.collect(), downloads: DOWNLOADS }
+        let about = format!("{} · Judged by {}", task(run), judges(run));
+        let started = run.started.format(TIME).to_string();
+        Self { run, about, started, status: status(run), tabs: tabs.collect(), downloads: DOWNLOADS }
     }
 }
 
