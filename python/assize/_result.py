@@ -61,7 +61,8 @@ class Result:
     def _repr_html_(self) -> str:
         # In a frame, the report's styles do not reach the notebook, and nothing in it can run.
         body = "font-family:system-ui;background:var(--bg);color:var(--ink)"
-        page = f"<!doctype html><body style='{body}'>{self._report.summary_html()}"
+        unlinked = "a{pointer-events:none;color:inherit!important;text-decoration:none!important}"
+        page = f"<!doctype html><style>{unlinked}</style><body style='{body}'>{self._report.summary_html()}"
         style = "width:100%;height:32em;border:0;resize:vertical"
         return f'<iframe sandbox title="assize report" style="{style}" srcdoc="{html.escape(page)}"></iframe>'
 

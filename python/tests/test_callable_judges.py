@@ -3,6 +3,7 @@
 import asyncio
 import functools
 import json
+import os
 import threading
 import types
 from pathlib import Path
@@ -134,10 +135,18 @@ class Gateway:
     def __call__(self, prompt):
         self.calls += 1
         self.seen["n"] += 1
+        return self.client
+
+    @functools.cached_property
+    def client(self):
         return self.model
 
     def ask(self, prompt):
         return self(prompt)
+
+    def switched_to(self, model):
+        self.model = model
+        return self
 
 
 def closure(model):
@@ -164,6 +173,7 @@ def with_global(model):
         with_global,
         Gateway,
         lambda model: Gateway(model).ask,
+        lambda model: Gateway(None).switched_to(model),
         lambda model: functools.partial(lambda prompt, model: model, model=model),
         lambda model: lambda prompt, model=model: model,
         lambda model: functools.lru_cache(closure(model)),
@@ -173,6 +183,15 @@ def test_a_callable_is_known_by_what_it_reads_and_not_by_what_it_counts(make):
     used = make("small")
     used("A prompt")
     assert name(used) == name(make("small")) != name(make("large"))
+
+
+def test_a_variable_of_the_environment_that_it_names_counts(monkeypatch):
+    def judge(prompt):
+        return os.environ.get("JUDGE_MODEL")
+
+    unset = name(judge)
+    monkeypatch.setenv("JUDGE_MODEL", "large")
+    assert name(judge) != unset
 
 
 def test_two_methods_of_one_object_differ_and_a_given_name_stands():
