@@ -15,8 +15,10 @@ mod relevance;
 mod text;
 
 use std::{
+    collections::BTreeMap,
     fmt, fs, io,
     path::{Path, PathBuf},
+    sync::{Arc, Mutex, Weak},
 };
 
 use assize_core::{Error, Evidence, Finish, Key, Narrow, Reply, Result, Usage};
@@ -46,7 +48,17 @@ pub struct Embedded {
     identity: String,
     /// `None` for other weights than ours that bring no calibration of their own.
     calibration: Option<Calibration>,
-    model: OnceCell<Loaded>,
+    model: Arc<OnceCell<Loaded>>,
+}
+
+/// The cell for the model in `folder`. Judges that are open at one time share it, so a server's runs load one copy.
+fn shared_model(folder: &Path, identity: &str) -> Arc<OnceCell<Loaded>> {
+    static OPEN: Mutex<BTreeMap<[u8; 16], Weak<OnceCell<Loaded>>>> = Mutex::new(BTreeMap::new());
+    let mut open = crate::lock(&OPEN);
+    let entry = open.entry(Key::of([folder.as_os_str().as_encoded_bytes(), identity.as_bytes()]).0).or_default();
+    let model = entry.upgrade().unwrap_or_default();
+    *entry = Arc::downgrade(&model);
+    model
 }
 
 impl Embedded {
@@ -66,7 +78,7 @@ impl Embedded {
         let identity = Key::of([REVISION, &weights, calibration.as_deref().unwrap_or_default()]).to_string();
         let calibration = calibration.as_deref().map(serde_json::from_str).transpose();
         let calibration = calibration.map_err(|cause| Error::invalid(format!("{name}: calibration.json: {cause}")))?;
-        Ok(Self { folder, hub, name, identity, calibration, model: OnceCell::new() })
+        Ok(Self { model: shared_model(&folder, &identity), folder, hub, name, identity, calibration })
     }
 
     /// Names the weights, prompts and calibration. Replies are cached under it.

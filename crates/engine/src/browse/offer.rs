@@ -16,6 +16,8 @@ pub struct Offer {
     /// The judges of a run that names none.
     defaults: Vec<String>,
     judges: Vec<Offered>,
+    /// Held open so that the model, once a run has loaded it, stays loaded for the next.
+    _embedded: Vec<Judge>,
 }
 
 /// A judge as a browser may see it: no address and no key.
@@ -59,7 +61,9 @@ impl Offer {
                 judges.push(Offered { name, model: listing.model, embedded, hosted: listing.hosted, enable });
             }
         }
-        Ok(Self { engine: engine.clone(), options, defaults, judges })
+        let embedded = judges.iter().filter(|judge| judge.embedded);
+        let _embedded = embedded.filter_map(|judge| Judge::open(&judge.name, &config.judges, None).ok()).collect();
+        Ok(Self { engine: engine.clone(), options, defaults, judges, _embedded })
     }
 
     /// Every judge, with the defaults first.
