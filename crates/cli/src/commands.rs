@@ -1,5 +1,6 @@
 //! The commands. Each module holds the options of one or a few, and a thin call into the engine.
 
+mod access;
 mod audit;
 mod compare;
 mod diff;
@@ -65,6 +66,11 @@ pub enum Command {
     Serve(serve::Serve),
     /// Judge the runs that are queued in a PostgreSQL store
     Worker(team::Worker),
+    /// Create, list and revoke the tokens that programs show a server
+    #[command(subcommand)]
+    Token(access::Token),
+    /// List who ran, labelled, overrode, exported and deleted what
+    Activity(access::Activity),
 
     /// List the judges that are set up here, and try them
     Judges(judges::Judges),
@@ -104,6 +110,8 @@ impl Command {
             Self::Import(command) => command.run(app).await,
             Self::Serve(command) => command.run(app).await,
             Self::Worker(command) => command.run(app).await,
+            Self::Token(command) => command.run(app).await,
+            Self::Activity(command) => command.run(app).await,
 
             Self::Judges(command) => command.run(app).await,
             Self::Completions { shell } => {

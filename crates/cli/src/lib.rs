@@ -6,6 +6,7 @@ mod commands;
 pub mod host;
 mod output;
 mod progress;
+mod service;
 
 use std::ffi::OsString;
 

@@ -12,3 +12,25 @@ CREATE TABLE unfinished (run BIGINT NOT NULL, start BIGINT NOT NULL, PRIMARY KEY
 
 -- When each judge with a rate limit may next be called, by any process.
 CREATE TABLE paces (judge BYTEA PRIMARY KEY, due BIGINT NOT NULL);
+
+-- Programs' tokens and people's sessions, by the hash of their secret. Neither is exported.
+CREATE TABLE tokens (
+    name TEXT PRIMARY KEY,
+    hash BYTEA NOT NULL UNIQUE,
+    role TEXT NOT NULL,
+    expires BIGINT NOT NULL
+);
+CREATE TABLE sessions (name TEXT NOT NULL, hash BYTEA PRIMARY KEY, role TEXT NOT NULL, expires BIGINT NOT NULL);
+
+-- Who did what. Rows are only added, and outlive their subject. `copied` marks those that came from another store.
+CREATE TABLE activity (
+    done BIGINT NOT NULL,
+    who TEXT NOT NULL,
+    via TEXT NOT NULL,
+    action TEXT NOT NULL,
+    subject TEXT NOT NULL,
+    detail TEXT NOT NULL,
+    copied BIGINT NOT NULL,
+    PRIMARY KEY (done, who, action, subject)
+);
+CREATE INDEX activity_by_subject ON activity (subject, done);

@@ -36,6 +36,8 @@ pub struct Config {
     pub store: Option<String>,
     /// Servers and workers delete each run this many days after it was last worked on.
     pub retention_days: Option<std::num::NonZeroU16>,
+    /// How people sign in to the server, and who has which role.
+    pub sign_in: Option<crate::access::SignIn>,
 
     /// The system under test.
     pub agent: Option<AgentConfig>,

@@ -12,6 +12,8 @@ mod run;
 mod spool;
 mod stored;
 
+pub mod access;
+pub mod activity;
 pub mod agent;
 pub mod agree;
 pub mod audit;

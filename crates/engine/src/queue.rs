@@ -22,6 +22,8 @@ const JOB_CASES: Range<usize> = 32..256;
 /// An idle worker looks for jobs at each heartbeat. One that misses them all has its jobs taken over.
 const HEARTBEAT: Duration = Duration::from_millis(500);
 const MISSED_HEARTBEATS: usize = 24;
+/// How long workers take to notice that a run has ended, and to store what they hold.
+const WIND_DOWN: Duration = HEARTBEAT.saturating_mul(3);
 /// How long a call to the store is tried again, which outlasts a restart or a failover.
 const PATIENCE: Duration = Duration::from_secs(90);
 const POLL: Duration = Duration::from_millis(200);
@@ -50,10 +52,17 @@ async fn open(store: &Store) -> Result<PostgresStorage<Job>> {
         .with_config(config.heartbeat_interval(HEARTBEAT).missed_heartbeats(MISSED_HEARTBEATS)))
 }
 
+impl Run {
+    /// Whether it can be judged in parts, by workers.
+    pub fn suits_workers(&self) -> bool {
+        let options = &self.spec.options;
+        matches!(self.kind, Kind::Judge | Kind::Compare) && !options.batch && options.stop_early.is_none()
+    }
+}
+
 /// Puts the whole of `run` on the queue. Cases that are already settled are passed over there.
 pub(crate) async fn push(store: &Store, run: &Run, bench: &Bench) -> Result<()> {
-    let options = &run.spec.options;
-    if !matches!(run.kind, Kind::Judge | Kind::Compare) || options.batch || options.stop_early.is_some() {
+    if !run.suits_workers() {
         return Err(Error::invalid("workers take runs of `judge` and `compare`, without --batch or --stop-early"));
     }
     let mut queue = open(store).await?;
@@ -87,12 +96,13 @@ async fn patiently<T, F: Future<Output = Result<T>>>(attempt: impl Fn() -> F) ->
 }
 
 impl Engine {
-    /// Takes a run back from the workers, who abandon it within a second. What they judged is kept.
+    /// Takes a run back from the workers, and gives them time to abandon it. What they judged is kept.
     pub async fn recall(&self, run: &Run) -> Result<()> {
-        match self.store.dispatch_of(run.number).await? {
-            Some(dispatch) => self.store.end_dispatch(run.number, dispatch, RunStatus::Cancelled, None, None).await,
-            None => Ok(()),
+        if let Some(dispatch) = self.store.dispatch_of(run.number).await? {
+            self.store.end_dispatch(run.number, dispatch, RunStatus::Cancelled, None, None).await?;
+            sleep(WIND_DOWN).await;
         }
+        Ok(())
     }
 
     /// Reports the progress of a queued run, and gives the run once it has ended. Cancelling `watch` recalls it.
@@ -105,14 +115,14 @@ impl Engine {
         loop {
             if watch.cancel.is_cancelled() {
                 self.recall(run).await?;
+                return self.store.run(&run.id).await;
             }
             let asked = Instant::now();
             let now = patiently(|| self.store.run(&run.id)).await?;
             if now.status == RunStatus::Done {
                 return Ok(now);
             } else if now.status != RunStatus::Queued {
-                // The other workers have yet to notice, and to store what they hold.
-                sleep(3 * HEARTBEAT).await;
+                sleep(WIND_DOWN).await;
                 return self.store.run(&run.id).await;
             }
             let (judged, erred) = count(&patiently(|| self.store.counts(run)).await?);

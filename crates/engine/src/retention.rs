@@ -2,7 +2,10 @@
 
 use std::{convert::Infallible, time::Duration};
 
-use crate::Engine;
+use crate::{
+    Engine,
+    activity::{Actor, Via},
+};
 
 const EVERY: Duration = Duration::from_secs(3600);
 
@@ -11,7 +14,8 @@ impl Engine {
     pub async fn keep_retention(&self) -> Infallible {
         let Some(days) = self.config.retention_days else { return std::future::pending().await };
         loop {
-            match self.store.delete_runs_before(chrono::Utc::now() - chrono::Days::new(days.get().into())).await {
+            let deleting = self.store.delete_runs_before(chrono::Utc::now() - chrono::Days::new(days.get().into()));
+            match Actor::new("retention", Via::System).does(deleting).await {
                 Ok(runs) => runs.iter().for_each(|run| tracing::info!(run, "deleted at the end of its retention")),
                 Err(error) => tracing::warn!(%error, "old runs could not be deleted"),
             }

@@ -1,5 +1,7 @@
 //! The store: runs, cases, raw replies and outcomes, in SQL that SQLite and PostgreSQL both run.
 
+mod access;
+mod activity;
 mod batches;
 mod browse;
 mod cases;
@@ -116,6 +118,11 @@ impl Store {
     /// Whether other machines can use this store too.
     pub fn is_shared(&self) -> bool {
         self.queue.is_some()
+    }
+
+    /// Fails unless the database answers.
+    pub async fn ping(&self) -> Result<()> {
+        self.pool.execute("SELECT value FROM counters").await.map(drop).map_err(failed)
     }
 
     pub(crate) fn queue_pool(&self) -> Option<&PgPool> {

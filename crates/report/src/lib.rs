@@ -25,6 +25,7 @@ pub mod reading;
 pub mod runs;
 pub mod sheet;
 pub mod suite;
+pub mod team;
 pub mod terminal;
 pub mod verdicts;
 

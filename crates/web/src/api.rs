@@ -1,5 +1,6 @@
 //! The JSON API, and its OpenAPI document.
 
+pub(crate) mod activity;
 pub(crate) mod library;
 pub(crate) mod people;
 pub(crate) mod runs;
@@ -18,7 +19,8 @@ use utoipa::{
 use crate::{Role, fault::Fault, routes::routes};
 
 const ABOUT: &str = "Judge AI answers, and check the judge against people. \
-    When the server has ASSIZE_TOKEN set, every call but health needs it as a bearer token.";
+    When the server asks for sign-in, every call but health needs a bearer token: ASSIZE_TOKEN, or one from \
+    `assize token create`.";
 
 static DOCUMENT: LazyLock<Value> = LazyLock::new(|| {
     let mut document = OpenApi::new(Info::new("assize", env!("CARGO_PKG_VERSION")), Paths::new());

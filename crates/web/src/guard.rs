@@ -34,7 +34,7 @@ const HEADERS: [(&str, &str); 7] = [
 ];
 
 pub(crate) fn is_api(uri: &Uri) -> bool {
-    uri.path().starts_with("/api/")
+    uri.path().starts_with("/api/") || matches!(uri.path(), "/ready" | "/metrics")
 }
 
 pub(crate) async fn guard(State(app): State<App>, request: Request, next: Next) -> Response {
@@ -54,7 +54,7 @@ fn check(app: &App, request: &Request) -> Answer<()> {
     let headers = request.headers();
     let host = text(headers, "host").unwrap_or_default();
     // A page that has pointed its own name at this machine is same-origin with it. Only the name gives it away.
-    if app.hosts.as_ref().is_some_and(|names| !is_ours(host, names, app.token.is_some())) {
+    if app.hosts.as_ref().is_some_and(|names| !is_ours(host, names, app.asks_sign_in())) {
         return Err(Fault::new(StatusCode::FORBIDDEN, "this server does not answer to that host name")
             .help("use the address that it printed, or start it with --allow-host NAME"));
     }

@@ -1,4 +1,5 @@
-//! The runs that this server is judging. Every run starts here, and one that a server began is finished by the next.
+//! The runs that this server is judging. Every run starts here. On a shared store it goes to the queue; otherwise
+//! one that a server began is finished by the next.
 
 use std::{
     collections::HashMap,
@@ -8,9 +9,12 @@ use std::{
 
 use assize_engine::{
     Bench, Engine, Error, Event, Kind, Result, Run, RunStatus, Watch,
+    activity::Action,
     browse::Offer,
     pipeline::{CancellationToken, Notice},
 };
+
+use crate::metrics::Metrics;
 
 const SWEEP: Duration = Duration::from_secs(2);
 const SWEEPS_AN_HOUR: u64 = 1800;
@@ -19,6 +23,7 @@ const SWEEPS_AN_HOUR: u64 = 1800;
 pub(crate) struct Jobs {
     engine: Engine,
     offer: Offer,
+    metrics: Metrics,
     live: Arc<Mutex<HashMap<String, Job>>>,
     closing: CancellationToken,
 }
@@ -36,8 +41,8 @@ pub(crate) fn can_resume(run: &Run) -> bool {
 }
 
 impl Jobs {
-    pub fn new(engine: Engine, offer: Offer) -> Self {
-        Self { engine, offer, live: Arc::default(), closing: CancellationToken::new() }
+    pub fn new(engine: Engine, offer: Offer, metrics: Metrics) -> Self {
+        Self { engine, offer, metrics, live: Arc::default(), closing: CancellationToken::new() }
     }
 
     fn live(&self) -> MutexGuard<'_, HashMap<String, Job>> {
@@ -45,7 +50,17 @@ impl Jobs {
     }
 
     /// Starts judging a planned or stored run, and gives its id at once.
-    pub async fn start(&self, mut run: Run) -> Result<String> {
+    pub async fn start(&self, run: Run) -> Result<String> {
+        // A run that is being judged already goes the other way, which refuses it.
+        if !self.engine.store.is_shared() || !run.suits_workers() || crate::runs::is_live(&run) {
+            return self.start_here(run).await;
+        }
+        self.engine.store.disown(&run).await?;
+        self.engine.requeue(run).await.map(|queued| queued.id)
+    }
+
+    /// As [`Jobs::start`], but in this process whatever the store, for a caller who will [wait](Jobs::wait).
+    pub async fn start_here(&self, mut run: Run) -> Result<String> {
         self.engine.store.adopt(&mut run).await?;
         let (jobs, id) = (self.clone(), run.id.clone());
         let job = Job { cancel: self.closing.child_token(), ended: CancellationToken::new(), waiting: None };
@@ -72,6 +87,7 @@ impl Jobs {
     }
 
     fn note(&self, run: &str, event: Event) {
+        self.metrics.note(&event);
         let waiting = match event {
             Event::Started { .. } | Event::Judged { .. } => None,
             Event::Waiting(what) => Some(what),
@@ -110,6 +126,10 @@ impl Jobs {
                 .help("stop it there; if that process has died, try again in a few seconds"));
         }
         self.engine.store.disown(run).await?;
+        if crate::runs::is_live(run) {
+            self.engine.store.record(Action::Cancelled, &run.id, "").await?;
+            self.engine.recall(run).await?;
+        }
         if let Some(job) = job {
             job.cancel.cancel();
             job.ended.cancelled().await;

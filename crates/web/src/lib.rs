@@ -8,6 +8,9 @@ mod fault;
 mod form;
 mod guard;
 mod jobs;
+mod metrics;
+mod oidc;
+mod operations;
 mod pages;
 mod routes;
 mod runs;
@@ -16,23 +19,34 @@ mod who;
 use std::{net::SocketAddr, sync::Arc};
 
 pub use api::schema;
-use assize_engine::{Engine, Error, Options, Result, browse::Offer};
+pub use assize_engine::access::Role;
+use assize_engine::{
+    Engine, Error, Options, Result,
+    activity::{Actor, Via},
+    browse::Offer,
+    pipeline::CancellationToken,
+};
 use jobs::Jobs;
+use metrics::Metrics;
+use oidc::Provider;
+pub use operations::work;
 pub use routes::{Route, routes};
 use tokio::net::TcpListener;
-pub use who::Role;
 use who::Token;
 
 /// How long requests in progress may take to end once the server is told to stop.
-const DRAIN: std::time::Duration = std::time::Duration::from_secs(3);
+const DRAIN: std::time::Duration = std::time::Duration::from_secs(8);
 
 #[derive(Clone)]
 pub struct Settings {
     pub host: String,
     /// 0 takes any free port.
     pub port: u16,
-    /// The secret that every request must show. Without one, the server listens only on loopback.
+    /// A secret that admits its bearer as an admin. With neither it nor the config's `sign_in`, the server asks
+    /// nobody to sign in, and listens only on loopback.
     pub token: Option<String>,
+    /// The client's secret at the identity provider.
+    pub client_secret: Option<String>,
     /// The names that the server is reached by, besides loopback's.
     pub hosts: Vec<String>,
     /// The largest upload, in megabytes.
@@ -44,7 +58,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (host, options) = ("127.0.0.1".to_owned(), Options::default());
-        Self { host, port: 8040, token: None, hosts: Vec::new(), upload_mb: 100, options }
+        Self { host, port: 8040, token: None, client_secret: None, hosts: Vec::new(), upload_mb: 100, options }
     }
 }
 
@@ -54,9 +68,17 @@ pub(crate) struct Shared {
     offer: Offer,
     jobs: Jobs,
     token: Option<Token>,
+    provider: Option<Provider>,
+    metrics: Metrics,
     /// `None` admits any name, which only a server that asks for sign-in does.
     hosts: Option<Vec<String>>,
     upload_mb: u32,
+}
+
+impl Shared {
+    fn asks_sign_in(&self) -> bool {
+        self.token.is_some() || self.provider.is_some()
+    }
 }
 
 pub(crate) type App = Arc<Shared>;
@@ -71,50 +93,74 @@ pub struct Server {
 impl Server {
     /// Checks the settings and takes the port.
     pub async fn bind(engine: Engine, settings: Settings) -> Result<Self> {
-        let Settings { host, port, token, hosts, upload_mb, options } = settings;
-        let refused = |error: std::io::Error| {
-            Error::invalid(format!("cannot listen on {host}, port {port}: {error}"))
-                .help("choose another --host or --port")
-        };
-        let found = tokio::net::lookup_host((host.trim_matches(['[', ']']), port)).await.map_err(refused)?;
-        let addresses: Vec<_> = found.collect();
+        let Settings { host, port, token, client_secret, mut hosts, upload_mb, options } = settings;
+        let refused = |error| cannot_listen(&host, port, error);
+        let addresses = resolve(&host, port).await?;
+        let provider = engine.config.sign_in.clone().map(|config| Provider::new(config, client_secret)).transpose()?;
+        hosts.extend(provider.as_ref().and_then(Provider::host));
         let local = addresses.iter().all(|address| address.ip().is_loopback());
         let token = token.as_deref().map(Token::new).transpose()?;
         // Another name means that a proxy brings other people's requests here.
-        if token.is_none() && !(local && hosts.is_empty()) {
+        if token.is_none() && provider.is_none() && !(local && hosts.is_empty()) {
             let reach = hosts.first().filter(|_| local).unwrap_or(&host);
             return Err(Error::invalid(format!(
                 "anyone who can reach {reach} could read every run and spend your keys"
             ))
-            .help("set ASSIZE_TOKEN to a long random secret, or serve on 127.0.0.1 alone"));
+            .help(
+                "set ASSIZE_TOKEN to a long random secret, add `sign_in` to the config, or serve on 127.0.0.1 alone",
+            ));
         }
         let offer = Offer::new(&engine, options)?;
         let listener = TcpListener::bind(addresses.as_slice()).await.map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
         let hosts = (local || !hosts.is_empty()).then_some(hosts);
-        let jobs = Jobs::new(engine.clone(), offer.clone());
-        Ok(Self { app: Arc::new(Shared { engine, offer, jobs, token, hosts, upload_mb }), listener, address })
+        let metrics = Metrics::default();
+        let jobs = Jobs::new(engine.clone(), offer.clone(), metrics.clone());
+        let app = Arc::new(Shared { engine, offer, jobs, token, provider, metrics, hosts, upload_mb });
+        Ok(Self { app, listener, address })
     }
 
     pub fn address(&self) -> SocketAddr {
         self.address
     }
 
-    /// Answers requests until `stop` completes. Runs in progress are then left for the next server to finish.
-    pub async fn run(self, stop: impl Future<Output = ()>) -> Result<()> {
-        let Self { app, listener, .. } = self;
+    /// Answers requests until `stop` is cancelled, and works on the queue of a shared store. Runs in progress are
+    /// then left for the next server or worker to finish.
+    pub async fn run(self, stop: CancellationToken) -> Result<()> {
+        let Self { app, listener, address } = self;
+        tracing::info!(%address, "serving");
         let closing = app.jobs.closing();
         let serving = axum::serve(listener, routes::router(&app)).with_graceful_shutdown(closing.cancelled_owned());
         let serving = tokio::spawn(serving.into_future());
-        tokio::select! {
-            () = stop => {}
-            () = app.jobs.keep_house() => {}
-            _ = app.engine.keep_retention() => {}
-        }
-        let ((), served) = tokio::join!(app.jobs.close(), tokio::time::timeout(DRAIN, serving));
+        let working = async {
+            if !app.engine.store.is_shared() {
+                return Ok(());
+            }
+            // If the queue cannot be opened, no run would ever be judged, so the server stops.
+            let _stop = stop.clone().drop_guard();
+            app.engine.work(&app.metrics.watch(stop.clone())).await
+        };
+        let answering = async {
+            tokio::select! {
+                () = stop.cancelled() => {}
+                () = Actor::new("restart", Via::System).does(app.jobs.keep_house()) => {}
+                _ = app.engine.keep_retention() => {}
+            }
+            tokio::join!(app.jobs.close(), tokio::time::timeout(DRAIN, serving)).1
+        };
+        let (worked, served) = tokio::join!(working, answering);
         match served {
             Ok(Ok(Err(error))) => Err(Error::unavailable(format!("the server failed: {error}"))),
-            _ => Ok(()),
+            _ => worked,
         }
     }
+}
+
+async fn resolve(host: &str, port: u16) -> Result<Vec<SocketAddr>> {
+    let found = tokio::net::lookup_host((host.trim_matches(['[', ']']), port)).await;
+    found.map(Iterator::collect).map_err(|error| cannot_listen(host, port, error))
+}
+
+fn cannot_listen(host: &str, port: u16, error: std::io::Error) -> Error {
+    Error::invalid(format!("cannot listen on {host}, port {port}: {error}")).help("choose another --host or --port")
 }

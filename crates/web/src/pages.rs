@@ -1,5 +1,6 @@
 //! The pages, and what they share: the shell, report blocks as HTML, and our words in the reader's.
 
+pub(crate) mod activity;
 pub(crate) mod criteria;
 pub(crate) mod history;
 pub(crate) mod label;
@@ -36,6 +37,7 @@ pub(crate) enum Section {
     New,
     History,
     Rubrics,
+    Activity,
     None,
 }
 
@@ -54,6 +56,8 @@ struct Shell<'a> {
     page: &'a Page,
     links: Vec<(&'static str, &'static str, bool)>,
     signed_in: bool,
+    /// The name that the identity provider vouched for.
+    person: Option<&'a str>,
     version: &'a str,
 }
 
@@ -95,11 +99,13 @@ impl Page {
             (Role::Reviewer, Section::New, "/", "New evaluation"),
             (Role::Viewer, Section::History, "/runs", "History"),
             (Role::Viewer, Section::Rubrics, "/rubrics", "Rubrics"),
+            (Role::Admin, Section::Activity, "/activity", "Activity"),
         ];
-        let allowed = links.into_iter().filter(|(needs, ..)| who.is_none_or(|who| who.role >= *needs));
+        let allowed = links.into_iter().filter(|(needs, ..)| who.map_or(Role::Reviewer, |who| who.role) >= *needs);
         let links = allowed.map(|(_, section, href, name)| (href, name, section == self.section)).collect();
         let signed_in = who.is_some_and(|who| who.signed_in);
-        Html(Shell { page: self, links, signed_in, version: &assets::VERSION }.to_string()).into_response()
+        let person = who.and_then(Who::verified);
+        Html(Shell { page: self, links, signed_in, person, version: &assets::VERSION }.to_string()).into_response()
     }
 }
 

@@ -14,7 +14,7 @@ use utoipa_axum::{router::UtoipaMethodRouter, routes as documented};
 use crate::{
     App,
     Role::{self, Admin, Anyone, Reviewer, Viewer},
-    api, assets, guard, pages, who,
+    api, assets, guard, operations, pages, who,
 };
 
 /// The largest body that is not an upload, in megabytes.
@@ -60,9 +60,14 @@ pub fn routes() -> Vec<Route> {
         api(Reviewer, documented!(api::people::sample)),
         api(Reviewer, documented!(api::people::label)),
         api(Viewer, documented!(api::people::agreement)),
+        api(Admin, documented!(api::activity::activity)),
+        get(Anyone, "/ready", operations::ready),
+        get(Viewer, "/metrics", operations::metrics),
         get(Anyone, "/assets/{name}", assets::asset),
         get(Anyone, "/sign-in", pages::session::form),
         post(Anyone, "/sign-in", pages::session::sign_in),
+        get(Anyone, "/sign-in/start", pages::session::start),
+        get(Anyone, crate::oidc::CALLBACK, pages::session::callback),
         post(Anyone, "/sign-out", pages::session::sign_out),
         get(Viewer, "/", pages::wizard::begin),
         get(Reviewer, "/setup/{setup}/domain", pages::wizard::domain),
@@ -93,6 +98,7 @@ pub fn routes() -> Vec<Route> {
         get(Viewer, "/runs/{run}/weights", pages::weights::show),
         post(Reviewer, "/runs/{run}/weights", pages::weights::save),
         get(Viewer, "/diff", pages::history::diff),
+        get(Admin, "/activity", pages::activity::show),
         get(Viewer, "/rubrics", pages::rubrics::list),
         get(Viewer, "/rubric", pages::rubrics::show),
         get(Viewer, "/rubric.yaml", pages::rubrics::download),
@@ -122,7 +128,8 @@ fn page(role: Role, method: Method, path: &str, handler: MethodRouter<App>) -> R
 
 pub(crate) fn router(app: &App) -> Router {
     let add = |router: Router<App>, Route { role, path, handler, .. }| {
-        router.route(&path, handler.route_layer(from_fn_with_state((app.clone(), role), who::admit)))
+        let admitted = handler.route_layer(from_fn_with_state((app.clone(), role), who::admit));
+        router.route(&path, admitted.route_layer(from_fn_with_state((app.clone(), path.clone()), operations::observe)))
     };
     let router = routes().into_iter().fold(Router::new(), add).layer(DefaultBodyLimit::max(BODY_MB << 20));
     router.layer(from_fn_with_state(app.clone(), guard::guard)).with_state(app.clone())

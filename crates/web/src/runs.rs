@@ -70,7 +70,7 @@ pub(crate) async fn page(app: &App, filter: &RunFilter, size: usize) -> Result<(
     let more = runs.len() > size;
     runs.truncate(size);
     let before = runs.last().filter(|_| more).map(|last| last.number);
-    Ok((runs, before))
+    Ok((runs.into_iter().map(as_shown).collect(), before))
 }
 
 /// The run with a summary. While it is being judged that holds only the counts, which the index gives quickly.
@@ -82,7 +82,12 @@ pub(crate) async fn summarized(app: &App, mut run: Run) -> Result<Run> {
         run.summary = Some(serde_json::json!(summary));
     }
     Summary::correct_json(&app.engine.store, &mut run).await?;
-    Ok(run)
+    Ok(as_shown(run))
+}
+
+/// A run that is with the workers shows as running, so that a client sees the same states on either store.
+fn as_shown(run: Run) -> Run {
+    if is_live(&run) { Run { status: RunStatus::Running, ..run } } else { run }
 }
 
 /// The run, [summarized], with its report.

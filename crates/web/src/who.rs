@@ -1,6 +1,10 @@
 //! Who is asking, and whether they may. This is the only place that reads credentials.
 
-use assize_engine::{Error, Result};
+use assize_engine::{
+    Error, Result,
+    access::{Grant, Role},
+    activity::{Actor, Via},
+};
 use axum::{
     Extension,
     extract::{Request, State},
@@ -13,66 +17,109 @@ use percent_encoding::percent_decode_str;
 
 use crate::{App, fault::Fault, form::encode, guard::is_api};
 
-const SESSION: &str = "assize_session";
+pub(crate) const SESSION: &str = "assize_session";
 const NAME: &str = "assize_name";
 const MAX_NAME: usize = 100;
 const SESSION_SECONDS: i64 = 12 * 3600;
 const NAME_SECONDS: i64 = 365 * 24 * 3600;
 
-/// What a route needs. Each role may do all that the ones before it may.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Role {
-    /// Needs no sign-in.
-    Anyone,
-    /// Reads runs.
-    Viewer,
-    /// Starts runs, labels and overrides.
-    Reviewer,
-    /// Deletes.
-    Admin,
-}
-
 /// The asker of a request. Handlers take it as `Extension<Who>`.
 #[derive(Debug, Clone)]
 pub(crate) struct Who {
     pub role: Role,
-    /// The name that this browser last signed a label or a decision with.
+    /// The person's verified name, or else the one that this browser last signed a label or a decision with.
     pub name: Option<String>,
     /// Whether there is a session to sign out of.
     pub signed_in: bool,
+    /// Whom the activity record names.
+    pub actor: Actor,
+    /// Whether any name that it gives is marked as a program's, so that it cannot pass for a person's.
+    program: bool,
 }
 
 impl Who {
-    async fn of(app: &App, headers: &HeaderMap) -> Self {
-        let name = cookies(headers, NAME).next().map(|name| percent_decode_str(name).decode_utf8_lossy().into_owned());
-        let Some(token) = &app.token else { return Self { role: Role::Admin, name, signed_in: false } };
-        let signed_in = cookies(headers, SESSION).any(|session| token.issued(session));
-        let known = signed_in || bearer(headers).is_some_and(|secret| token.is(secret));
-        Self { role: if known { Role::Admin } else { Role::Anyone }, name, signed_in }
+    fn nobody() -> Self {
+        let actor = Actor::new("anonymous", Via::Web);
+        Self { role: Role::Anyone, name: None, signed_in: false, actor, program: false }
     }
 
-    /// The name to record with a label or a decision: the one `given` in the request, else the remembered one.
-    pub fn signature(&self, given: Option<&str>) -> Result<String> {
-        let name = given.or(self.name.as_deref()).map(str::trim).filter(|name| !name.is_empty());
-        match name.filter(|name| name.chars().count() <= MAX_NAME) {
-            Some(name) => Ok(name.to_owned()),
-            None => Err(Error::invalid(format!("your name is needed, in up to {MAX_NAME} characters"))
-                .help("it is recorded with what you decide")),
+    fn program(name: &str, role: Role) -> Self {
+        Self { role, actor: Actor::new(name, Via::Token), program: true, ..Self::nobody() }
+    }
+
+    async fn of(app: &App, headers: &HeaderMap) -> Result<Self> {
+        let (store, name) = (&app.engine.store, read_cookie(headers, NAME));
+        if !app.asks_sign_in() {
+            return Ok(Self { role: Role::Admin, name, ..Self::nobody() });
         }
+        // With no identity provider there are no verified names to protect, and people share the server's token.
+        let people_share = app.provider.is_none();
+        let shared = Self { name, program: !people_share, ..Self::program("ASSIZE_TOKEN", Role::Admin) };
+        if let Some(token) = &app.token {
+            let signed_in = people_share && cookies(headers, SESSION).any(|session| token.issued(session));
+            if signed_in || bearer(headers).is_some_and(|secret| token.is(secret)) {
+                return Ok(Self { signed_in, ..shared });
+            }
+        }
+        // A proxy in front may have added a bearer token of its own, so an unknown one does not end the search.
+        if let Some(secret) = bearer(headers)
+            && let Some(Grant { name, role, .. }) = store.token(secret).await?
+        {
+            return Ok(Self::program(&name, role));
+        }
+        if let Some(secret) = read_cookie(headers, SESSION).filter(|_| !people_share)
+            && let Some(Grant { name, role, .. }) = store.session(&secret).await?
+        {
+            let actor = Actor::new(&name, Via::SignIn);
+            return Ok(Self { role, name: Some(name), signed_in: true, actor, program: false });
+        }
+        Ok(Self::nobody())
+    }
+
+    /// The name that the identity provider vouched for.
+    pub fn verified(&self) -> Option<&str> {
+        (self.actor.via == Via::SignIn).then_some(&self.actor.who)
+    }
+
+    /// The name to record with a label or a decision: the verified one, else the one `given` in the request, else
+    /// the remembered one.
+    pub fn signature(&self, given: Option<&str>) -> Result<String> {
+        let typed = given.or(self.name.as_deref()).map(str::trim).filter(|name| !name.is_empty());
+        let name = match (self.verified(), self.program, typed) {
+            (Some(name), ..) => Some(name.to_owned()),
+            (None, true, Some(name)) => Some(format!("{name} (token {})", self.actor.who)),
+            (None, true, None) => Some(format!("token {}", self.actor.who)),
+            (None, false, name) => name.map(str::to_owned),
+        };
+        name.filter(|name| name.chars().count() <= MAX_NAME).ok_or_else(|| {
+            Error::invalid(format!("your name is needed, in up to {MAX_NAME} characters"))
+                .help("it is recorded with what you decide")
+        })
     }
 }
 
-/// The layer on every route: finds who is asking, and refuses them if they lack the role.
+/// The layer on every route: finds who is asking, refuses them if they lack the role, and acts in their name.
 pub(crate) async fn admit(State((app, needs)): State<(App, Role)>, mut request: Request, next: Next) -> Response {
-    let who = Who::of(&app, request.headers()).await;
+    let who = match Who::of(&app, request.headers()).await {
+        Ok(who) => who,
+        Err(_) if needs == Role::Anyone => Who::nobody(),
+        // The asker is unknown, so the cause goes only to the log.
+        Err(error) => {
+            tracing::warn!(%error, "an identity could not be checked");
+            return Fault::new(StatusCode::SERVICE_UNAVAILABLE, "the store is not answering").into_response();
+        }
+    };
     let response = if who.role >= needs {
         request.extensions_mut().insert(who.clone());
-        next.run(request).await
+        who.actor.clone().does(next.run(request)).await
     } else if who.role > Role::Anyone {
-        Fault::new(StatusCode::FORBIDDEN, "your role does not allow this").into_response()
+        let cause = format!("this needs the role {}, and yours is {}", needs.name(), who.role.name());
+        Fault::new(StatusCode::FORBIDDEN, cause).into_response()
     } else if is_api(request.uri()) || request.method() != Method::GET {
-        let fault = Fault::new(StatusCode::UNAUTHORIZED, "you are not signed in")
-            .help("sign in, or send the header `Authorization: Bearer` with the server's ASSIZE_TOKEN");
+        let fault = Fault::new(StatusCode::UNAUTHORIZED, "you are not signed in").help(
+            "sign in, or send the header `Authorization: Bearer` with the server's ASSIZE_TOKEN, or with a token \
+             from `assize token create` that has not expired",
+        );
         ([(header::WWW_AUTHENTICATE, "Bearer")], fault).into_response()
     } else {
         let wanted = request.uri().path_and_query().map_or("/", |wanted| wanted.as_str());
@@ -91,20 +138,28 @@ fn cookies<'a>(headers: &'a HeaderMap, name: &'a str) -> impl Iterator<Item = &'
     lines.flat_map(|line| line.split(';')).filter_map(move |pair| pair.trim().strip_prefix(name)?.strip_prefix('='))
 }
 
-/// A `Set-Cookie` header. `request` tells whether the browser came by HTTPS.
-fn cookie(request: &HeaderMap, name: &str, value: &str, seconds: i64) -> HeaderMap {
-    let https = request.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"));
+pub(crate) fn read_cookie(headers: &HeaderMap, name: &str) -> Option<String> {
+    cookies(headers, name).next().map(|value| percent_decode_str(value).decode_utf8_lossy().into_owned())
+}
+
+/// Whether the browser sent this form by HTTPS.
+fn is_https(request: &HeaderMap) -> bool {
+    request.get(header::ORIGIN).is_some_and(|origin| origin.as_bytes().starts_with(b"https:"))
+}
+
+/// A `Set-Cookie` header.
+pub(crate) fn cookie(https: bool, name: &str, value: &str, seconds: i64) -> HeaderMap {
     let secure = if https { "; Secure" } else { "" };
     let line = format!("{name}={}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}", encode(value));
     HeaderValue::try_from(line).map(|line| (header::SET_COOKIE, line)).into_iter().collect()
 }
 
 pub(crate) fn remember_name(request: &HeaderMap, name: &str) -> HeaderMap {
-    cookie(request, NAME, name, NAME_SECONDS)
+    cookie(is_https(request), NAME, name, NAME_SECONDS)
 }
 
 pub(crate) fn end_session(request: &HeaderMap) -> HeaderMap {
-    cookie(request, SESSION, "", 0)
+    cookie(is_https(request), SESSION, "", 0)
 }
 
 /// The server's secret, kept as a hash: comparing two of those takes constant time.
@@ -125,7 +180,7 @@ impl Token {
     /// The cookie of a new session. It holds when the session ends and a signature on that, never the secret.
     pub fn begin_session(&self, request: &HeaderMap) -> HeaderMap {
         let ends = chrono::Utc::now().timestamp() + SESSION_SECONDS;
-        cookie(request, SESSION, &format!("{ends}-{}", self.sign(ends)), SESSION_SECONDS)
+        cookie(is_https(request), SESSION, &format!("{ends}-{}", self.sign(ends)), SESSION_SECONDS)
     }
 
     fn issued(&self, session: &str) -> bool {

@@ -7,7 +7,9 @@ use std::{
 };
 
 use assize_engine::{
-    Error, ErrorKind, Result, agree,
+    Error, ErrorKind, Result,
+    activity::Action,
+    agree,
     gate::Standing,
     input::Source,
     labels::{self, Form, ImportOptions},
@@ -62,6 +64,7 @@ impl Label {
         let report = if let Some(file) = &self.export_gold {
             let gold = labels::gold(&engine.store, &run).await?;
             write(file, gold.yaml.as_bytes(), self.force)?;
+            engine.store.record(Action::Exported, &run.id, &format!("gold cases, to {}", file.display())).await?;
             assize_report::labels::exported(&gold, &run.id, &file.to_string_lossy())
         } else if !self.import.is_empty() {
             let sources = self.import.iter().map(Source::from_arg).collect();
@@ -84,6 +87,7 @@ impl Label {
                 form.drop_labelled(&mut sheet).await?;
             }
             write(&file, &render(&sheet)?, self.force)?;
+            engine.store.record(Action::Exported, &run.id, &format!("sample, to {}", file.display())).await?;
             assize_report::labels::drawn(&sheet, &file.to_string_lossy())
         };
         OutputArgs { format: self.format, output_file: Vec::new(), files_as: None }.deliver(&report).await

@@ -2,10 +2,11 @@
 
 use assize_engine::{
     Engine, Error, Result, Run, RunStatus,
+    activity::Action,
     gate::{Gates, Standing},
     store::RunFilter,
 };
-use assize_report::{Report, runs, terminal::inert};
+use assize_report::{Format, Report, runs, terminal::inert};
 
 use crate::{
     App,
@@ -60,7 +61,9 @@ impl Show {
     pub async fn run(self, app: &App) -> Result<Standing> {
         let Some(case) = self.case else { return self.report.run(app).await };
         let (engine, run) = app.stored(&self.report.run).await?;
-        self.report.output.deliver(&runs::case(engine, &run, &case).await?).await
+        let report = runs::case(engine, &run, &case).await?;
+        self.report.record(engine, &run, &format!("case {case}")).await?;
+        self.report.output.deliver(&report).await
     }
 }
 
@@ -85,7 +88,19 @@ impl Write {
 
     async fn deliver(&self, engine: &Engine, run: &Run) -> Result<Standing> {
         self.output.check(&[&run.spec.input.name])?;
-        self.output.deliver(&Report::gated(engine, run, &self.gates.gates()).await?).await
+        let report = Report::gated(engine, run, &self.gates.gates()).await?;
+        self.record(engine, run, "report").await?;
+        self.output.deliver(&report).await
+    }
+
+    /// Anything but text on the screen counts as an export.
+    async fn record(&self, engine: &Engine, run: &Run, what: &str) -> Result<()> {
+        let printed = self.output.format.filter(|format| *format != Format::Text).map(|_| "standard output".to_owned());
+        let files = self.output.output_file.iter().map(|file| file.display().to_string());
+        for to in printed.into_iter().chain(files) {
+            engine.store.record(Action::Exported, &run.id, &format!("{what}, to {to}")).await?;
+        }
+        Ok(())
     }
 }
 
@@ -116,6 +131,7 @@ pub struct Delete {
 impl Delete {
     pub async fn run(self, app: &App) -> Result<Standing> {
         let (engine, run) = app.stored(&self.run).await?;
+        engine.recall(&run).await?;
         engine.store.delete_run(&run).await?;
         output::print(&format!("Deleted run {} of {}.\n", run.id, inert(&run.spec.input.name)))
             .map(|()| Standing::Holds)

@@ -1,19 +1,21 @@
 //! `assize serve`: the web app and the JSON API.
 
+use std::io::IsTerminal;
+
 use assize_engine::{Options, Result, gate::Standing};
 use assize_web::{Server, Settings};
 
-use crate::{App, output, progress};
+use crate::{App, output, service};
 
 #[derive(Debug, clap::Args)]
 pub struct Serve {
-    /// The address to listen on. Any but loopback needs ASSIZE_TOKEN
-    #[arg(long, value_name = "H", default_value_t = Settings::default().host)]
+    /// The address to listen on. Any but loopback needs ASSIZE_TOKEN, or `sign_in` in the config
+    #[arg(long, value_name = "H", env = "ASSIZE_HOST", default_value_t = Settings::default().host)]
     host: String,
     /// The port, or 0 for any free one
-    #[arg(long, value_name = "N", default_value_t = Settings::default().port)]
+    #[arg(long, value_name = "N", env = "PORT", default_value_t = Settings::default().port)]
     port: u16,
-    /// A name that people reach the server by, as through a proxy. It needs ASSIZE_TOKEN. May repeat
+    /// A name that people reach the server by, as through a proxy. It needs sign-in. May repeat
     #[arg(long, value_name = "NAME")]
     allow_host: Vec<String>,
     /// The largest upload, in megabytes
@@ -28,15 +30,21 @@ pub struct Serve {
     /// Stop each run before this many US dollars are spent
     #[arg(long, value_name = "USD")]
     budget: Option<f64>,
+    /// Log each request: its route, status, time and who made it
+    #[arg(long)]
+    log_requests: bool,
 }
 
 impl Serve {
     pub async fn run(self, app: &App) -> Result<Standing> {
+        let stop = service::begin(self.log_requests);
+        // These are no options, since other users of the machine can read a command line.
+        let secret = |name| std::env::var_os(name).map(|secret| secret.to_string_lossy().into_owned());
         let settings = Settings {
             host: self.host,
             port: self.port,
-            // It is no option, since other users of the machine can read a command line.
-            token: std::env::var_os("ASSIZE_TOKEN").map(|token| token.to_string_lossy().into_owned()),
+            token: secret("ASSIZE_TOKEN"),
+            client_secret: secret("ASSIZE_OIDC_SECRET"),
             hosts: self.allow_host,
             upload_mb: self.max_upload,
             options: Options {
@@ -48,9 +56,11 @@ impl Serve {
         };
         let server = Server::bind(app.engine().await?.clone(), settings).await?;
         output::print(&format!("assize is serving at http://{}\n", server.address()))?;
-        output::aside(
-            "Open that address in a browser. Ctrl-C stops the server; unfinished runs carry on at its next start.",
-        );
-        server.run(progress::interrupted()).await.map(|()| Standing::Holds)
+        if std::io::stderr().is_terminal() {
+            output::aside(
+                "Open that address in a browser. Ctrl-C stops the server; unfinished runs carry on at its next start.",
+            );
+        }
+        server.run(stop).await.map(|()| Standing::Holds)
     }
 }

@@ -2,27 +2,26 @@
 
 use std::path::PathBuf;
 
-use assize_engine::{Result, gate::Standing, pipeline::CancellationToken, store::Copied};
+use assize_engine::{Result, gate::Standing, store::Copied};
 use assize_report::{figures::counted, terminal::inert};
 
-use crate::{App, output, progress};
+use crate::{App, output, service};
 
 #[derive(Debug, clap::Args)]
-pub struct Worker {}
+pub struct Worker {
+    /// Answer /api/health, /ready and /metrics on this port [default: listen on none]
+    #[arg(long, value_name = "N", env = "PORT")]
+    port: Option<u16>,
+    /// The address to answer them on
+    #[arg(long, value_name = "H", env = "ASSIZE_HOST", default_value = "127.0.0.1")]
+    host: String,
+}
 
 impl Worker {
     pub async fn run(self, app: &App) -> Result<Standing> {
-        tracing_subscriber::fmt().json().flatten_event(true).with_writer(std::io::stderr).init();
-        let (engine, stop) = (app.engine().await?, CancellationToken::new());
-        let signalled = stop.clone();
-        tokio::spawn(async move {
-            progress::interrupted().await;
-            signalled.cancel();
-        });
-        tokio::select! {
-            ended = engine.work(stop) => ended.map(|()| Standing::Holds),
-            never = engine.keep_retention() => match never {},
-        }
+        let stop = service::begin(false);
+        let listen = self.port.map(|port| (self.host.as_str(), port));
+        assize_web::work(app.engine().await?, listen, stop).await.map(|()| Standing::Holds)
     }
 }
 
@@ -56,7 +55,7 @@ impl Import {
     }
 }
 
-fn say(done: &str, Copied { runs, labels, rubrics, kept }: &Copied) -> Result<Standing> {
+fn say(done: &str, Copied { runs, labels, rubrics, kept, .. }: &Copied) -> Result<Standing> {
     let counts =
         [(runs, "run"), (labels, "label"), (rubrics, "rubric")].map(|(count, noun)| counted(*count, noun)).join(", ");
     let kept =

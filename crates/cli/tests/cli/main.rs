@@ -5,12 +5,14 @@
 mod harness;
 mod postgres;
 
+mod access;
 mod audit;
 mod compare;
 mod diff;
 mod embedded;
 mod judge;
 mod labels;
+mod operations;
 mod providers;
 mod read;
 mod reports;

@@ -38,6 +38,11 @@ impl Served {
         let mut process = command.stderr(std::process::Stdio::null()).spawn().unwrap();
         let line = BufReader::new(process.stdout.take().unwrap()).lines().next().expect("it did not start").unwrap();
         let url = format!("http://127.0.0.1:{}", line.rsplit(':').next().unwrap());
+        Self::at(process, url)
+    }
+
+    /// A server or a worker that has been started, and listens at `url`.
+    pub fn at(process: Child, url: String) -> Self {
         let client = assize_engine::judges::http_builder().no_proxy().redirect(reqwest::redirect::Policy::none());
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         Self { process, url, client: client.build().unwrap(), runtime }

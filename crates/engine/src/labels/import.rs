@@ -77,7 +77,8 @@ impl Form<'_> {
             Ok(row) => self.content(&row.case),
             Err(error) => *self.contents(&HashSet::from([id])).await?.by_id.get(id).ok_or(error)?,
         };
-        self.store.save_labels(labels.into_iter().map(|(question, label)| (question, content, label)).collect()).await
+        let labels = labels.into_iter().map(|(question, label)| (question, content, label)).collect();
+        self.store.save_labels(self.run, &format!("case {id}"), labels).await
     }
 
     /// Saves the labels in filled sheets: all of them, or none if one cannot be read.
@@ -102,7 +103,7 @@ impl Form<'_> {
         }
         let labels = self.place(&rows).await?;
         let imported = Imported { blank, ..self.count(&labels).await? };
-        self.store.save_labels(labels).await.map(|()| imported)
+        self.store.save_labels(self.run, &names.join(", "), labels).await.map(|()| imported)
     }
 
     /// Each question under each header that stands for it.

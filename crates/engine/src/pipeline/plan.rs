@@ -52,6 +52,7 @@ impl Engine {
     /// A run with no cases, to keep the replies of cases that are judged one by one through its [`Session`].
     pub async fn open_session(&self, kind: Kind, bench: Bench, watch: &Watch) -> Result<Arc<Session>> {
         let run = self.store.create_run(kind, Self::spec(&self.config, &bench)?).await?;
+        self.store.record_start(&run).await?;
         Session::open(&self.store, &run, bench, watch)
     }
 
@@ -164,6 +165,10 @@ impl<T: Task> Plan<T> {
         let store = self.engine.store.clone();
         let total = self.run.spec.input.cases;
         let judged = if fresh { 0 } else { store.count_settled(&self.run).await? };
+        // A server has recorded the run that it adopted.
+        if self.run.status != RunStatus::Running {
+            store.record_start(&self.run).await?;
+        }
         (self.run.status, self.run.cause, self.run.summary) = (RunStatus::Running, None, None);
         store.save_run(&self.run).await?;
         (watch.on_event)(Event::Started { run: self.run.id.clone(), total, remaining: total - judged });
@@ -197,6 +202,10 @@ impl<T: Task> Plan<T> {
 
     /// Hands the run to the store's workers, and gives it as it was queued.
     pub async fn enqueue(self) -> Result<Run> {
+        // The workers read the spec from the store, and it may have gained a note since it was planned.
+        if self.run.status == RunStatus::Planned {
+            self.engine.store.save_run(&self.run).await?;
+        }
         match queue::push(&self.engine.store, &self.run, &self.bench).await {
             Ok(()) => Ok(Run { status: RunStatus::Queued, cause: None, summary: None, ..self.run }),
             Err(error) if self.run.status == RunStatus::Planned => Err(self.engine.abandon(&self.run, error).await),

@@ -25,6 +25,8 @@ const RETRY_WAIT: Duration = Duration::from_secs(1);
 
 struct Crew {
     engine: Engine,
+    /// It hears the events of every job.
+    watch: Watch,
     /// By hand-over. The jobs of one run share its connections, pace and limit on calls in flight.
     shifts: Mutex<HashMap<i64, (Arc<Shift>, Instant)>>,
     drained: CancellationToken,
@@ -39,10 +41,12 @@ struct Shift {
 }
 
 impl Engine {
-    /// Works on the queue until `stop` is cancelled, through any restart of the database.
-    pub async fn work(&self, stop: CancellationToken) -> Result<()> {
-        let queue = super::open(&self.store).await?;
-        let crew = Arc::new(Crew { engine: self.clone(), shifts: Mutex::default(), drained: CancellationToken::new() });
+    /// Works on the queue until `watch` is cancelled, through any restart of the database.
+    pub async fn work(&self, watch: &Watch) -> Result<()> {
+        let (queue, stop) = (super::open(&self.store).await?, &watch.cancel);
+        let watch = Watch { cancel: CancellationToken::new(), ..watch.clone() };
+        let crew =
+            Arc::new(Crew { engine: self.clone(), watch, shifts: Mutex::default(), drained: CancellationToken::new() });
         let serve = async {
             while !stop.is_cancelled() {
                 // Under a new name, since only a worker that falls silent has its jobs put back on the queue.
@@ -138,7 +142,7 @@ impl Crew {
         let (store, run) = (&self.engine.store, self.engine.store.run(&job.run).await?);
         let shared = Shared::of(store, &run, job);
         let work = self.engine.piecework(run.clone())?;
-        let session = Session::open_shared(store, &run, work.bench().clone(), &Watch::default(), shared)?;
+        let session = Session::open_shared(store, &run, work.bench().clone(), &self.watch, shared)?;
         let shift = Arc::new(Shift { number: job.number, work, session, recalled: CancellationToken::new() });
         shifts.insert(job.dispatch, (shift.clone(), Instant::now()));
         Ok(shift)

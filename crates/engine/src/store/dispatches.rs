@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use assize_core::Key;
 
-use super::{Statement, Store, runs::word, sql::statement, stamp};
+use super::{Statement, Store, activity::start_entry, runs::word, sql::statement, stamp};
 use crate::{Result, Run, RunStatus};
 
 /// Only the hand-over with the stamp `$2` may change the run `$1`.
@@ -19,6 +19,7 @@ impl Store {
             statement!("DELETE FROM dispatches WHERE run = $1", run.number),
             statement!("DELETE FROM unfinished WHERE run = $1", run.number),
             statement!("INSERT INTO dispatches VALUES ($1, $2, 0, 0)", run.number, dispatch),
+            start_entry(run)?,
         ];
         let parts = starts.map(|start| [run.number.into(), start.into()]).collect();
         statements.extend(Statement::insert("INSERT INTO unfinished", parts, ""));
@@ -29,6 +30,12 @@ impl Store {
     pub(crate) async fn dispatch_of(&self, run: i64) -> Result<Option<i64>> {
         let found = self.fetch::<(i64,)>(statement!("SELECT stamp FROM dispatches WHERE run = $1", run)).await?.pop();
         Ok(found.map(|(stamp,)| stamp))
+    }
+
+    /// How many jobs, of all runs, are waiting for a worker or are with one.
+    pub async fn backlog(&self) -> Result<i64> {
+        let counted = self.fetch::<(i64,)>(statement!("SELECT count(*) FROM unfinished")).await?.pop();
+        Ok(counted.map_or(0, |(jobs,)| jobs))
     }
 
     /// Notes that the part at `start` is judged. Gives whether that leaves none.

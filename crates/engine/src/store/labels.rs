@@ -1,12 +1,13 @@
 //! Labels, the samples that they were drawn in, and reviews, in the store.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use assize_core::Key;
 
-use super::{Statement, Store, damaged, sql::statement, stamp, to_json};
+use super::{Statement, Store, activity::entry, damaged, sql::statement, stamp, to_json};
 use crate::{
     Result, Run,
+    activity::Action,
     labels::{Label, Review},
 };
 
@@ -34,8 +35,10 @@ impl Store {
         Ok(labels)
     }
 
-    /// Saves labels by question and content. Each replaces its rater's earlier one.
-    pub(crate) async fn save_labels(&self, labels: Vec<(Key, Key, Label)>) -> Result<()> {
+    /// Saves labels by question and content. Each replaces its rater's earlier one. `what` is for the record.
+    pub(crate) async fn save_labels(&self, run: &Run, what: &str, labels: Vec<(Key, Key, Label)>) -> Result<()> {
+        let raters = Vec::from_iter(labels.iter().map(|(.., label)| label.rater.as_str()).collect::<BTreeSet<_>>());
+        let entry = entry(Action::Labelled, &run.id, &format!("{what}, as {}", raters.join(", ")))?;
         let now = stamp();
         let row = |(question, content, Label { rater, rating, note, answer }): (Key, Key, Label)| {
             [question.into(), content.into(), rater.into(), rating.into(), note.into(), answer.into(), now.into()]
@@ -43,7 +46,9 @@ impl Store {
         let replace = "ON CONFLICT (question, content, rater) DO UPDATE SET rating = excluded.rating, \
                        note = excluded.note, answer = excluded.answer, given = excluded.given";
         let rows = labels.into_iter().map(row).collect();
-        self.write(Statement::insert("INSERT INTO labels", rows, replace)).await.map(drop)
+        let mut statements = Statement::insert("INSERT INTO labels", rows, replace);
+        statements.push(entry);
+        self.write(statements).await.map(drop)
     }
 
     /// A hash of the run's cases as they were read.
@@ -112,7 +117,10 @@ impl Store {
     pub(crate) async fn add_review(&self, run: &Run, review: &Review) -> Result<()> {
         let sql = "INSERT INTO reviews VALUES ($1, $2, $3, $4, $5)";
         let insert = statement!(sql, run.number, review.position, stamp(), review.verdict.name(), to_json(review)?);
-        self.write(vec![insert]).await.map(drop)
+        let action = if review.confirms() { Action::Confirmed } else { Action::Overrode };
+        let (judged, verdict) = (review.judged.name(), review.verdict.name());
+        let detail = format!("case {}, {judged} to {verdict}, as {}", review.id, review.reviewer);
+        self.write(vec![insert, entry(action, &run.id, &detail)?]).await.map(drop)
     }
 
     /// Every review of the run, oldest first.

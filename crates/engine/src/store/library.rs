@@ -2,8 +2,8 @@
 
 use assize_core::{Rubric, builtin};
 
-use super::{Store, damaged, sql::statement, stamp, to_json};
-use crate::{Error, Result, Run, RunStatus, browse::Setup};
+use super::{Store, activity::start_entry, damaged, sql::statement, stamp, to_json};
+use crate::{Error, Result, Run, RunStatus, activity::Action, browse::Setup};
 
 /// A setup that nobody has touched for this many microseconds is removed, with its file.
 const SETUP_LIFE: i64 = 7 * 24 * 3600 * 1_000_000;
@@ -35,7 +35,7 @@ impl Store {
         let sql = format!("INSERT INTO rubrics VALUES ($1, $2, $3) ON CONFLICT (name) DO {conflict}");
         match self.write(vec![statement!(sql, name, to_json(rubric)?, stamp())]).await? {
             0 => Err(Error::invalid(format!("a rubric is already saved as `{name}`")).help("choose another name")),
-            _ => Ok(()),
+            _ => self.record(Action::SavedRubric, name, "").await,
         }
     }
 
@@ -43,7 +43,7 @@ impl Store {
     pub async fn delete_rubric(&self, name: &str) -> Result<()> {
         match self.write(vec![statement!("DELETE FROM rubrics WHERE name = $1", name)]).await? {
             0 => Err(Error::not_found(format!("there is no saved rubric `{name}`"))),
-            _ => Ok(()),
+            _ => self.record(Action::DeletedRubric, name, "").await,
         }
     }
 
@@ -93,10 +93,10 @@ impl Store {
         if matches!(run.status, RunStatus::Running | RunStatus::Queued) || self.write(vec![claim]).await? == 0 {
             return Err(Error::invalid(format!("run {} is already being judged", run.id)));
         }
+        let adopt = statement!("INSERT INTO adopted VALUES ($1) ON CONFLICT DO NOTHING", run.number);
+        self.write(vec![adopt, start_entry(run)?]).await?;
         run.status = RunStatus::Running;
-        self.write(vec![statement!("INSERT INTO adopted VALUES ($1) ON CONFLICT DO NOTHING", run.number)])
-            .await
-            .map(drop)
+        Ok(())
     }
 
     /// Whether a server is to finish the run.

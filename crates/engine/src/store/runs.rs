@@ -4,8 +4,8 @@ use chrono::{DateTime, Utc};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use super::{Statement, Store, damaged, failed, sql::statement, stamp, to_json};
-use crate::{Error, Kind, Result, Run, RunStatus, Spec, Totals};
+use super::{Statement, Store, activity::run_entry, damaged, failed, sql::statement, stamp, to_json};
+use crate::{Error, Kind, Result, Run, RunStatus, Spec, Totals, activity::Action};
 
 /// A live run is touched every few seconds. One that is not, for this many microseconds, has lost its process.
 const SILENCE: i64 = 15_000_000;
@@ -54,7 +54,7 @@ impl Store {
         let abandoned =
             statement!("SELECT number FROM runs WHERE status = 'planned' AND touched < $1", now - ABANDONED);
         for (number,) in self.fetch::<(i64,)>(abandoned).await? {
-            self.delete_number(number).await?;
+            self.delete_number(number, None).await?;
         }
         let next = statement!(NEXT_NUMBER);
         let (number,): (i64,) = self.fetch(next).await?.pop().ok_or_else(|| damaged("the run counter is missing"))?;
@@ -131,6 +131,13 @@ impl Store {
         }
     }
 
+    /// How many runs have each status.
+    pub async fn census(&self) -> Result<Vec<(String, i64)>> {
+        let sql = "SELECT CASE WHEN status = 'running' AND touched < $1 THEN 'interrupted' ELSE status END, count(*) \
+                   FROM runs WHERE status <> 'planned' GROUP BY 1 ORDER BY 1";
+        self.fetch(statement!(sql, stamp() - SILENCE)).await
+    }
+
     pub(crate) async fn with_totals(&self, mut run: Run) -> Result<Run> {
         run.totals = Totals::default();
         let sittings = statement!("SELECT totals FROM sittings WHERE run = $1 ORDER BY began", run.number);
@@ -142,7 +149,9 @@ impl Store {
 
     /// Removes a run, with the cases and replies that no other run uses.
     pub async fn delete_run(&self, run: &Run) -> Result<()> {
-        self.delete_number(run.number).await
+        // One that was never started has left no entry either.
+        let entry = (run.status != RunStatus::Planned).then(|| run_entry(Action::Deleted, run));
+        self.delete_number(run.number, entry.transpose()?).await
     }
 
     /// Removes the runs that were last worked on before `time`, and gives their ids.
@@ -150,13 +159,14 @@ impl Store {
         let old = statement!("SELECT number, id FROM runs WHERE touched < $1", time.timestamp_micros());
         let mut ids = Vec::new();
         for (number, id) in self.fetch::<(i64, String)>(old).await? {
-            self.delete_number(number).await?;
+            let entry = super::activity::entry(Action::Deleted, &id, "at the end of its retention")?;
+            self.delete_number(number, Some(entry)).await?;
             ids.push(id);
         }
         Ok(ids)
     }
 
-    async fn delete_number(&self, number: i64) -> Result<()> {
+    async fn delete_number(&self, number: i64, entry: Option<Statement>) -> Result<()> {
         let deletes = [
             "DELETE FROM runs WHERE number = $1",
             "DELETE FROM replies WHERE (key, stamp) IN (SELECT key, stamp FROM uses WHERE run = $1 \
@@ -170,9 +180,8 @@ impl Store {
             "DELETE FROM adopted WHERE run = $1",
         ];
         let records = OF_A_RUN.iter().map(|table| format!("DELETE FROM {table} WHERE run = $1"));
-        self.write(deletes.map(String::from).into_iter().chain(records).map(|sql| statement!(sql, number)).collect())
-            .await
-            .map(drop)
+        let deletes = deletes.map(String::from).into_iter().chain(records).map(|sql| statement!(sql, number));
+        self.write(deletes.chain(entry).collect()).await.map(drop)
     }
 }
 

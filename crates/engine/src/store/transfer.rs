@@ -14,7 +14,7 @@ use super::{
     runs::OF_A_RUN,
     sql::{Param, statement},
 };
-use crate::{Error, Result, Run};
+use crate::{Error, Result, Run, activity::Action};
 
 /// The tables whose rows belong to no one run, each with the rows that go along. `RUNS` stands for the runs' numbers.
 const SHARED: [(&str, &str); 7] = [
@@ -33,6 +33,8 @@ pub struct Copied {
     pub runs: u64,
     pub labels: u64,
     pub rubrics: u64,
+    /// Entries of the activity record.
+    pub entries: u64,
     /// The runs, labels and rubrics that were already there.
     pub kept: u64,
 }
@@ -50,8 +52,15 @@ impl Store {
         let target = Self::open_folder(folder.path()).await?;
         let copied = copy(self, &target, runs).await;
         target.close().await;
-        copied
-            .and_then(|copied| std::fs::rename(folder.path().join(DATABASE), path).map(|()| copied).map_err(unwritten))
+        let (copied, file) = (copied?, path.display().to_string());
+        // Recorded first, so that no export goes unrecorded.
+        if runs.is_empty() {
+            self.record(Action::Exported, &file, "the whole store").await?;
+        }
+        for run in runs {
+            self.record(Action::Exported, &run.id, &file).await?;
+        }
+        std::fs::rename(folder.path().join(DATABASE), path).map(|()| copied).map_err(unwritten)
     }
 
     /// Adds what the export at `path` holds, all of it or none.
@@ -70,7 +79,10 @@ impl Store {
         source.close().await;
         match copied? {
             nothing if nothing == Copied::default() => Err(refused("it holds no runs, labels or rubrics".to_owned())),
-            copied => Ok(copied),
+            copied => {
+                let detail = format!("runs: {}, labels: {}, rubrics: {}", copied.runs, copied.labels, copied.rubrics);
+                self.record(Action::Imported, &path.display().to_string(), &detail).await.map(|()| copied)
+            }
         }
     }
 }
@@ -110,9 +122,13 @@ async fn copy(from: &Store, to: &Store, only: &[Run]) -> Result<Copied> {
         numbers,
         drawn: drawn.into_iter().map(|(key,)| key).collect(),
     };
-    for (name, filter) in of_runs.chain(SHARED) {
+    let activity = if only.is_empty() { "TRUE" } else { "subject IN (SELECT id FROM runs WHERE number IN (RUNS))" };
+    for (name, filter) in of_runs.chain(SHARED).chain([("activity", activity)]) {
         let columns = schema.fetch(statement!("SELECT name, type FROM pragma_table_info($1)", name)).await?;
         let (read, added) = table.copy(name, &columns, &filter.replace("RUNS", &runs)).await?;
+        if name == "activity" {
+            copied.entries = added;
+        }
         match name {
             "runs" => copied.runs = added,
             "labels" => copied.labels = added,
@@ -164,6 +180,7 @@ impl Table<'_> {
 fn params(row: &AnyRow, columns: &[(String, String)], numbers: &HashMap<i64, i64>) -> sqlx::Result<Vec<Param>> {
     let param = |(index, (name, kind)): (usize, &(String, String))| match (name.as_str(), kind.as_str()) {
         ("run" | "number", _) => row.try_get(index).map(|old: i64| Param::Integer(numbers.get(&old).copied())),
+        ("copied", _) => Ok(true.into()),
         (_, "BIGINT") => row.try_get(index).map(Param::Integer),
         (_, "TEXT") => row.try_get(index).map(Param::Text),
         (_, "BYTEA") => row.try_get(index).map(Param::Bytes),

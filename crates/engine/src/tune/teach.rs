@@ -58,6 +58,7 @@ impl Teacher {
         let bench = Bench::reopen(&engine.config, &spec)
             .map_err(|error| error.help("restore the judge, or fit only the threshold with --no-calls"))?;
         let run = engine.store.create_run(Kind::Tune, spec).await?;
+        engine.store.record_start(&run).await?;
         Ok(Self { session: Session::open(&engine.store, &run, bench, watch)?, run })
     }
 

@@ -2,6 +2,7 @@
 
 use assize_engine::{
     Error, Result, Run,
+    activity::Action,
     browse::{Found, Trial, Weights},
     store::RunFilter,
 };
@@ -143,7 +144,10 @@ pub(crate) struct ReportQuery {
 )]
 pub(crate) async fn report(State(app): State<App>, Named(run): Named, Query(query): Query<ReportQuery>) -> Answer {
     let whole = Report::of(&app.engine, &run).await?;
-    runs::download(whole, &format!("assize-{}", run.id), query.format.as_deref().unwrap_or("json")).await
+    let format = query.format.as_deref().unwrap_or("json");
+    let file = runs::download(whole, &format!("assize-{}", run.id), format).await?;
+    app.engine.store.record(Action::Exported, &run.id, &format!("report, as {format}")).await?;
+    Ok(file)
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -44,7 +44,7 @@ pub struct Run {
     pub run: String,
     /// `judge`, `suite`, `compare`, `audit` or `tune`.
     pub kind: String,
-    /// `queued`, `running`, `done`, `cancelled`, `interrupted`, `stopped`, `gate_held` or `gate_lost`.
+    /// `running`, `done`, `cancelled`, `interrupted`, `stopped`, `gate_held` or `gate_lost`.
     pub status: String,
     /// Why it stopped before the end.
     pub cause: Option<String>,

@@ -91,7 +91,7 @@ pub(crate) async fn judge_case(State(app): State<App>, Json(new): Json<NewCase>)
     let (engine, bench) = (&app.engine, app.offer.bench(new.judge.as_slice())?);
     let rubric = rubric(&app, new.rubric.as_deref()).await?;
     let source = Source::Rows { name: "one case".to_owned(), rows: Box::new(std::iter::once(Ok(new.row))) };
-    let id = app.jobs.start(engine.plan_judge(source, Default::default(), rubric, bench).await?.run).await?;
+    let id = app.jobs.start_here(engine.plan_judge(source, Default::default(), rubric, bench).await?.run).await?;
     let run = app.jobs.wait(&id).await?;
     if run.status != RunStatus::Done {
         return Err(

@@ -35,6 +35,8 @@ struct Label<'a> {
     run: &'a Run,
     head: Head<'a>,
     name: &'a str,
+    /// Whether the name is the one that the person signed in with.
+    verified: bool,
     progress: Progress,
     /// The size to suggest for the sample.
     size: u64,
@@ -81,8 +83,8 @@ pub(crate) async fn show(
     };
     let finished = progress.next.is_none();
     let size = (progress.drawn + if finished { USUAL_SAMPLE } else { 0 }).min(run.spec.input.cases);
-    Ok(page(&run, "Label a sample", &Label { run: &run, head: Head::new(&run, "/label"), name, progress, size, item })?
-        .into_response())
+    let (head, verified) = (Head::new(&run, "/label"), who.verified().is_some());
+    Ok(page(&run, "Label a sample", &Label { run: &run, head, name, verified, progress, size, item })?.into_response())
 }
 
 pub(crate) async fn draw(

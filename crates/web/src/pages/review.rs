@@ -43,6 +43,8 @@ struct Case<'a> {
     /// Each button's verdict and words. There are none for someone who may not decide.
     buttons: Vec<(&'static str, &'static str)>,
     name: String,
+    /// Whether the name is the one that the person signed in with.
+    verified: bool,
     reason: String,
     fault: Option<&'a Fault>,
 }
@@ -73,6 +75,7 @@ async fn show(app: &App, who: &Who, run: Run, query: &Fields, typed: &Fields, fa
         decisions: store.reviews_at(&run, &[position]).await?.into_iter().rev().map(decision).collect(),
         buttons,
         name: who.signature(typed.get("reviewer")).unwrap_or_default(),
+        verified: who.verified().is_some(),
         reason: typed.text("reason"),
         brief,
         fault,

@@ -1,6 +1,7 @@
-//! Signing in with the server's token, and out.
+//! Signing in through the identity provider or with the server's token, and out.
 
 use askama::Template;
+use assize_engine::activity::{Actor, Via};
 use axum::{
     Form,
     extract::{Query, State},
@@ -12,38 +13,93 @@ use super::{Page, Section, go};
 use crate::{
     App,
     fault::{Answer, Fault},
-    form::Fields,
+    form::{Fields, encode},
+    oidc::Provider,
     who,
 };
+
+/// The cookie of a sign-in that is under way: its seed, a dot, and where to go afterwards.
+const ATTEMPT: &str = "assize_attempt";
+const ATTEMPT_SECONDS: i64 = 600;
+/// A longer path would not fit in that cookie.
+const MAX_PATH: usize = 1000;
 
 #[derive(Template)]
 #[template(path = "sign_in.html")]
 struct SignIn<'a> {
     next: &'a str,
+    /// The link to the identity provider, if there is one. The content policy would stop a form that led there.
+    start: Option<String>,
     fault: Option<&'a Fault>,
 }
 
 /// Where to go after signing in. Only a path on this server will do: `//host` and `/\host` lead to another.
 pub(crate) fn next(fields: &Fields) -> &str {
-    let plain = |next: &&str| next.chars().all(|c| c.is_ascii_graphic() && c != '\\');
-    fields.get("next").filter(|next| next.starts_with('/') && !next.starts_with("//")).filter(plain).unwrap_or("/")
+    own_path(fields.get("next"))
 }
 
-fn page(fields: &Fields, fault: Option<&Fault>) -> Answer {
-    Ok(Page::new(Section::None, "Sign in", &SignIn { next: next(fields), fault })?.after(fault).into_response())
+fn own_path(path: Option<&str>) -> &str {
+    let plain = |next: &&str| next.len() <= MAX_PATH && next.chars().all(|c| c.is_ascii_graphic() && c != '\\');
+    path.filter(|next| next.starts_with('/') && !next.starts_with("//")).filter(plain).unwrap_or("/")
+}
+
+fn page(app: &App, next: &str, fault: Option<&Fault>) -> Answer {
+    let start = app.provider.as_ref().map(|_| format!("/sign-in/start?next={}", encode(next)));
+    Ok(Page::new(Section::None, "Sign in", &SignIn { next, start, fault })?.after(fault).into_response())
 }
 
 pub(crate) async fn form(State(app): State<App>, Query(fields): Query<Fields>) -> Answer {
-    if app.token.is_some() { page(&fields, None) } else { go("/") }
+    if app.asks_sign_in() { page(&app, next(&fields), None) } else { go("/") }
 }
 
 pub(crate) async fn sign_in(State(app): State<App>, headers: HeaderMap, Form(fields): Form<Fields>) -> Answer {
-    match app.token.as_ref().filter(|token| token.is(&fields.text("token"))) {
+    match app.token.as_ref().filter(|token| app.provider.is_none() && token.is(&fields.text("token"))) {
         Some(token) => Ok((token.begin_session(&headers), go(next(&fields))).into_response()),
-        None => page(&fields, Some(&Fault::new(StatusCode::UNAUTHORIZED, "That is not this server’s access token."))),
+        None => page(
+            &app,
+            next(&fields),
+            Some(&Fault::new(StatusCode::UNAUTHORIZED, "That is not this server’s access token.")),
+        ),
     }
 }
 
-pub(crate) async fn sign_out(headers: HeaderMap) -> impl IntoResponse {
-    (who::end_session(&headers), go("/sign-in"))
+fn provider(app: &App) -> Answer<&Provider> {
+    app.provider.as_ref().ok_or_else(|| Fault::new(StatusCode::NOT_FOUND, "this server has no identity provider"))
+}
+
+/// Sends the browser to the identity provider.
+pub(crate) async fn start(State(app): State<App>, Query(fields): Query<Fields>) -> Answer {
+    let (provider, seed, next) = (provider(&app)?, Provider::new_seed(), next(&fields));
+    match provider.authorize(&seed).await {
+        Ok(url) => {
+            let attempt = who::cookie(provider.is_https(), ATTEMPT, &format!("{seed}.{next}"), ATTEMPT_SECONDS);
+            Ok((attempt, go(url)).into_response())
+        }
+        Err(fault) => page(&app, next, Some(&fault)),
+    }
+}
+
+/// Where the identity provider sends the browser back to. Any copy of the server can finish what another began.
+pub(crate) async fn callback(State(app): State<App>, headers: HeaderMap, Query(fields): Query<Fields>) -> Answer {
+    let (provider, attempt) = (provider(&app)?, who::read_cookie(&headers, ATTEMPT).unwrap_or_default());
+    let (seed, next) = attempt.split_once('.').unwrap_or_default();
+    let next = own_path(Some(next));
+    let grant = match provider.identify(seed, &fields).await {
+        Ok(grant) => grant,
+        Err(fault) => return page(&app, next, Some(&fault)),
+    };
+    let secret = Actor::new(&grant.name, Via::SignIn).does(app.engine.store.begin_session(&grant)).await?;
+    let seconds = (grant.expires - chrono::Utc::now()).num_seconds();
+    let mut cookies = who::cookie(provider.is_https(), who::SESSION, &secret, seconds);
+    for (name, value) in &who::cookie(provider.is_https(), ATTEMPT, "", 0) {
+        cookies.append(name, value.clone());
+    }
+    Ok((cookies, go(next)).into_response())
+}
+
+pub(crate) async fn sign_out(State(app): State<App>, headers: HeaderMap) -> Answer {
+    if let Some(secret) = who::read_cookie(&headers, who::SESSION).filter(|_| app.provider.is_some()) {
+        app.engine.store.end_session(&secret).await?;
+    }
+    Ok((who::end_session(&headers), go("/sign-in")).into_response())
 }

@@ -63,7 +63,8 @@ fn with_a_token_every_route_but_health_and_signing_in_needs_it() {
     let server = Served::start(&project, "");
     let open: Vec<_> =
         routes().into_iter().filter(|route| route.role == Role::Anyone).map(|route| route.path).collect();
-    assert_eq!(open, ["/api/health", "/assets/{name}", "/sign-in", "/sign-in", "/sign-out"]);
+    let signing = ["/sign-in", "/sign-in", "/sign-in/start", "/sign-in/callback", "/sign-out"];
+    assert_eq!(open, [&["/api/health", "/ready", "/assets/{name}"][..], &signing].concat());
     for route in routes().into_iter().filter(|route| route.role > Role::Anyone) {
         let path = route.path.replace(['{', '}'], "");
         let forged = format!("assize_session=99999999999-{}", "0".repeat(64));

@@ -1,0 +1,92 @@
+//! `assize token` and `assize activity`.
+
+use assize_engine::{
+    Result,
+    access::{Grant, Role},
+    activity::Filter,
+    gate::Standing,
+};
+use assize_report::{team, terminal::inert};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::{
+    App,
+    output::{self, OutputArgs},
+};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Token {
+    /// Make a token and print it, once
+    Create {
+        /// What it is for, such as nightly-ci. The activity record shows this
+        name: String,
+        /// A viewer reads; a reviewer also runs, labels and overrides; an admin also deletes
+        #[arg(long, default_value = "viewer", value_parser = PossibleValuesParser::new(["viewer", "reviewer", "admin"])
+            .try_map(|name| serde_json::from_value::<Role>(name.into())))]
+        role: Role,
+        /// The days until it expires
+        #[arg(long, value_name = "N", default_value_t = 90, value_parser = clap::value_parser!(u16).range(1..=3650))]
+        days: u16,
+    },
+    /// List the tokens, without their secrets
+    List {
+        #[command(flatten)]
+        output: OutputArgs,
+    },
+    /// End a token, or every session of a person, at once
+    Revoke {
+        /// The name of the token or the person
+        name: String,
+    },
+}
+
+impl Token {
+    pub async fn run(self, app: &App) -> Result<Standing> {
+        let store = &app.engine().await?.store;
+        match self {
+            Self::Create { name, role, days } => {
+                let grant = Grant { name, role, expires: chrono::Utc::now() + chrono::Days::new(days.into()) };
+                output::print(&format!("{}\n", store.create_token(&grant).await?))?;
+                output::aside(&format!(
+                    "Copy it now: the store keeps only its hash. Servers on this store that ask for sign-in take it \
+                     as a bearer token, with the role {}, until {}.",
+                    role.name(),
+                    grant.expires.date_naive()
+                ));
+            }
+            Self::List { output } => return output.deliver(&team::tokens(&store.tokens().await?)).await,
+            Self::Revoke { name } => {
+                store.revoke(&name).await?;
+                output::print(&format!("Revoked {}.\n", inert(&name)))?;
+            }
+        }
+        Ok(Standing::Holds)
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Activity {
+    /// Only what this person or token did
+    #[arg(long, value_name = "NAME")]
+    who: Option<String>,
+    /// Only what was done to this run, rubric or token, by its id or name
+    #[arg(long, value_name = "ID")]
+    subject: Option<String>,
+    /// The most entries to list
+    #[arg(long, value_name = "N", default_value_t = 50, value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    limit: u32,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Activity {
+    pub async fn run(self, app: &App) -> Result<Standing> {
+        let filter = Filter { who: self.who, subject: self.subject, before: None };
+        let (entries, more) = app.engine().await?.store.activity(&filter, self.limit).await?;
+        let standing = self.output.deliver(&team::activity(&entries)).await?;
+        if more.is_some() {
+            output::aside("There are older entries: raise --limit to see them.");
+        }
+        Ok(standing)
+    }
+}
