@@ -176,7 +176,7 @@ fn export_then_import_gives_identical_reports_and_keeps_the_cache() {
         }
     }
     assert_eq!(summary(to.cases("a.jsonl", 100), JUDGE)["calls"], 0);
-    to.run("import a.jsonl").exits(2).says("cannot import a.jsonl");
+    to.run("import a.jsonl").exits(2).says("cannot import a.jsonl: it is not a file that");
     to.write("empty", "").run("import empty").exits(2).says("holds no runs");
 }
 
@@ -213,7 +213,7 @@ fn on_sqlite_a_full_disk_gives_one_message_and_no_result() {
     // A limit on the size of files fails a write as a full disk does.
     let binary = project.command("");
     let mut limited = Command::new("sh");
-    limited.args(["-c", &format!("trap '' XFSZ; ulimit -f 1200; exec \"$0\" {JUDGE}")]).arg(binary.get_program());
+    limited.args(["-c", &format!("trap '' XFSZ; ulimit -f 1600; exec \"$0\" {JUDGE}")]).arg(binary.get_program());
     limited
         .env_clear()
         .envs(binary.get_envs().filter_map(|(name, value)| Some((name, value?))))
