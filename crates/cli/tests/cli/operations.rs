@@ -47,7 +47,6 @@ fn terminate(served: &mut Served) {
     let sent = Instant::now();
     assert!(Command::new("sh").args(["-c", &format!("kill {}", served.process.id())]).status().unwrap().success());
     assert!(served.process.wait().unwrap().success(), "after {:?}", sent.elapsed());
-    println!("ended {:?} after SIGTERM", sent.elapsed());
 }
 
 #[test]
