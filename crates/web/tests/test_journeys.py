@@ -43,7 +43,10 @@ def test_a_pdf_goes_through_all_six_steps(page: Page, server: Server) -> None:
     expect(page.get_by_label("Share").first).to_have_text("50%")
     press(page, "Remove jurisdiction")
     press(page, "Add a criterion")
+    name = page.get_by_role("textbox", name="Criterion", exact=True).last
+    expect(name).to_be_focused()
     page.keyboard.type("plain words")
+    expect(name).to_have_value("plain words")
     press(page, "Continue")
     expect(page.get_by_role("alert")).to_contain_text("it asks nothing")
     page.get_by_label("What a good answer does").last.fill("A client could follow it.")
