@@ -93,6 +93,7 @@ def test_the_pages_of_runs_are_accessible(page: Page, server: Server) -> None:
         ("agreement-empty", f"/runs/{new}/agreement"),
         ("diff", f"/diff?run={new}&run={base}"),
         ("rubrics", "/rubrics"),
+        ("activity", "/activity"),
         ("rubric", "/rubric?name=legal"),
         ("audit", f"/runs/{audited}"),
         ("delete", f"/runs/{new}/delete"),
