@@ -52,9 +52,10 @@ const MIGRATIONS: [(&str, &str); 5] = [
 const DATABASE: &str = "assize.db";
 
 /// With a write-ahead log, a killed process loses no commit, and readers never wait for the writer.
+/// Turning the log on changes only a new, empty file, which is not worth waiting for the disk.
 /// `secure_delete` overwrites what a user deletes.
-const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 60000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; \
-    PRAGMA wal_autocheckpoint = 4000; PRAGMA secure_delete = ON";
+const SQLITE_SETTINGS: &str = "PRAGMA busy_timeout = 60000; PRAGMA synchronous = OFF; PRAGMA journal_mode = WAL; \
+    PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 4000; PRAGMA secure_delete = ON";
 
 /// A handle on a store. Cheap to clone.
 #[derive(Debug, Clone)]

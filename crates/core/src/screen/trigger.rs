@@ -1,6 +1,6 @@
 //! Trigger words: the cheap test that a sentence must pass before a rule's regex is compiled or run.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::text::normalise;
 

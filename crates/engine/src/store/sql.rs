@@ -5,8 +5,7 @@ use sqlx::{Any, AssertSqlSafe, Executor, FromRow, any::AnyRow};
 use super::{Store, failed};
 use crate::Result;
 
-/// SQLite finds each `$N` by a linear search, so longer statements are slower by the row.
-const ROWS_A_STATEMENT: usize = 32;
+const ROWS_A_STATEMENT: usize = 64;
 
 /// A value of one of the four column types that both databases share.
 #[derive(Debug, Clone)]
@@ -67,8 +66,8 @@ impl Statement {
         let (mut statements, mut rows) = (Vec::new(), rows.into_iter());
         while rows.len() > 0 {
             let count = 1 << rows.len().min(ROWS_A_STATEMENT).ilog2();
-            let tuples: Vec<_> = (0..count).map(|row| placeholders(row * width, width)).collect();
-            let sql = format!("{head} VALUES {} {tail}", tuples.join(","));
+            let tuples = format!(",{}", placeholders(0, width)).repeat(count);
+            let sql = format!("{head} VALUES {} {tail}", &tuples[1..]);
             statements.push(Self { sql, params: rows.by_ref().take(count).flatten().collect() });
         }
         statements
@@ -87,7 +86,11 @@ impl Statement {
         values.chunks(2 * ROWS_A_STATEMENT).map(group).collect()
     }
 
-    pub(super) fn query<'q>(self) -> sqlx::query::Query<'q, Any, sqlx::any::AnyArguments> {
+    pub(super) fn query<'q>(mut self, store: &Store) -> sqlx::query::Query<'q, Any, sqlx::any::AnyArguments> {
+        if store.is_shared() && self.sql.contains("(?") {
+            let numbered = |(number, rest): (usize, &str)| if number == 0 { rest.to_owned() } else { format!("${number}{rest}") };
+            self.sql = self.sql.split('?').enumerate().map(numbered).collect();
+        }
         self.params.into_iter().fold(sqlx::query(AssertSqlSafe(self.sql)), |query, param| match param {
             Param::Integer(value) => query.bind(value),
             Param::Real(value) => query.bind(value),
@@ -97,14 +100,13 @@ impl Statement {
     }
 }
 
+/// A list of `count` parameters. SQLite finds each `$N` by a linear search, so where no others come `before` them
+/// they are `?`, and get their numbers only for PostgreSQL.
 fn placeholders(before: usize, count: usize) -> String {
-    use std::fmt::Write;
-    let mut list = String::new();
-    for number in before + 1..=before + count {
-        // Writing to a String cannot fail.
-        let _ = write!(list, "{}${number}", if list.is_empty() { '(' } else { ',' });
+    match before {
+        0 => format!("(?{})", ",?".repeat(count - 1)),
+        _ => format!("({})", (before + 1..=before + count).map(|number| format!("${number}")).collect::<Vec<_>>().join(",")),
     }
-    list + ")"
 }
 
 impl Store {
@@ -113,14 +115,14 @@ impl Store {
         let mut transaction = self.pool.begin().await.map_err(failed)?;
         let mut changed = 0;
         for statement in statements {
-            changed += transaction.execute(statement.query()).await.map_err(failed)?.rows_affected();
+            changed += transaction.execute(statement.query(self)).await.map_err(failed)?.rows_affected();
         }
         transaction.commit().await.map_err(failed)?;
         Ok(changed)
     }
 
     pub(super) async fn fetch<T: for<'r> FromRow<'r, AnyRow>>(&self, statement: Statement) -> Result<Vec<T>> {
-        let rows = self.pool.fetch_all(statement.query()).await.map_err(failed)?;
+        let rows = self.pool.fetch_all(statement.query(self)).await.map_err(failed)?;
         rows.iter().map(|row| T::from_row(row).map_err(super::damaged)).collect()
     }
 

@@ -125,7 +125,7 @@ async fn copy(from: &Store, to: &Store, only: &[Run]) -> Result<Copied> {
     let runs = numbers.keys().fold("0".to_owned(), |list, number: &i64| format!("{list},{number}"));
     let of_runs =
         [("runs", "number IN (RUNS)")].into_iter().chain(OF_A_RUN.iter().map(|table| (*table, "run IN (RUNS)")));
-    let mut table = Table {
+    let mut table = Table { to,
         reading: &mut reading,
         writing: &mut writing,
         numbers,
@@ -155,6 +155,7 @@ async fn copy(from: &Store, to: &Store, only: &[Run]) -> Result<Copied> {
 }
 
 struct Table<'a> {
+    to: &'a Store,
     reading: &'a mut AnyConnection,
     writing: &'a mut AnyConnection,
     /// Each run's number in the one store and in the other.
@@ -168,7 +169,7 @@ impl Table<'_> {
     async fn copy(&mut self, name: &str, columns: &[(String, String)], filter: &str) -> Result<(u64, u64)> {
         let names = columns.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
         let select = statement!(format!("SELECT {names} FROM {name} WHERE {filter}"));
-        let (mut pages, mut counts) = (self.reading.fetch(select.query()).try_chunks(32), (0, 0));
+        let (mut pages, mut counts) = (self.reading.fetch(select.query(self.to)).try_chunks(32), (0, 0));
         while let Some(page) = pages.try_next().await.map_err(|error| failed(error.1))? {
             let is_drawn =
                 |row: &&AnyRow| row.try_get::<Vec<u8>, _>("population").is_ok_and(|key| self.drawn.contains(&key));
@@ -179,7 +180,7 @@ impl Table<'_> {
             let rows = rows.collect::<sqlx::Result<Vec<_>>>().map_err(damaged)?;
             counts.0 += rows.len() as u64;
             for insert in Statement::insert(&format!("INSERT INTO {name} ({names})"), rows, "ON CONFLICT DO NOTHING") {
-                counts.1 += self.writing.execute(insert.query()).await.map_err(failed)?.rows_affected();
+                counts.1 += self.writing.execute(insert.query(self.to)).await.map_err(failed)?.rows_affected();
             }
         }
         Ok(counts)
