@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use assize_engine::{Config, Engine, Result, Run};
+use assize_engine::{Config, Engine, Kind, Result, Run};
 use tokio::sync::OnceCell;
 
 use crate::host;
@@ -45,6 +45,12 @@ impl App {
     pub async fn stored(&self, id: &str) -> Result<(&Engine, Run)> {
         let engine = self.engine().await?;
         Ok((engine, engine.store.run(id).await?))
+    }
+
+    /// As [`App::stored`], for the commands on labels. An audit has none, so `latest` passes over it.
+    pub async fn labelled(&self, id: &str) -> Result<(&Engine, Run)> {
+        let engine = self.engine().await?;
+        Ok((engine, engine.store.run_of(&[Kind::Judge, Kind::Suite, Kind::Compare], id).await?))
     }
 
     pub async fn close(&self) {

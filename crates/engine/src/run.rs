@@ -137,7 +137,8 @@ impl Run {
         match self.kind {
             Kind::Judge | Kind::Suite => Ok(()),
             other => {
-                Err(Error::invalid(format!("run {} comes from `{}`, so it has no verdicts", self.id, other.name())))
+                Err(Error::invalid(format!("run {} comes from `{}`, so it has no verdicts", self.id, other.name()))
+                    .help("name a run of `judge` or `run`; `assize runs` lists them"))
             }
         }
     }

@@ -17,7 +17,7 @@ pub(crate) const DATE: &str = "%Y-%m-%d %H:%M UTC";
 impl Report {
     /// A report on `run` with its title, its record, and the JSON keys that every run has.
     pub fn about(run: &Run) -> Self {
-        let mut report = Self { record: vec![Block::Facts(record(run))], ..Self::new(title(run)) };
+        let mut report = Self { record: vec![record(run)], ..Self::new(title(run)) };
         report.set_all(identity(run));
         report
     }
@@ -35,7 +35,7 @@ fn title(run: &Run) -> String {
     format!("{}{rubric}, judged by {}", run.spec.input.name, run.spec.panel_names().join(" and "))
 }
 
-fn record(run: &Run) -> Vec<(String, String)> {
+fn record(run: &Run) -> Block {
     let (spec, totals) = (&run.spec, &run.totals);
     let listed = |items: Vec<String>| items.join(", ");
     let facts = [
@@ -62,7 +62,7 @@ fn record(run: &Run) -> Vec<(String, String)> {
         ("Meta", meta(run)),
         ("Version", format!("assize {}", spec.version)),
     ];
-    facts.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| (name.to_owned(), value)).collect()
+    Block::facts(facts)
 }
 
 fn meta(run: &Run) -> String {
@@ -107,7 +107,7 @@ pub fn footer(run: &Run) -> Block {
     let (calls, cached, spend) = (counted(run.totals.calls, "call"), count(run.totals.cached), &run.totals.spend);
     let cost = format!("{} ({calls}, {cached} cached; tokens {})", money(spend.cost_usd), tokens(spend));
     let facts = [("Run", run.id.clone()), ("Columns", columns(&run.spec.input)), ("Cost", cost)];
-    Block::facts(facts.into_iter().filter(|(_, value)| !value.is_empty()))
+    Block::facts(facts)
 }
 
 pub(crate) fn is_footer(block: &Block) -> bool {

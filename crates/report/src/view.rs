@@ -80,8 +80,15 @@ impl Block {
         Self::Quotes(vec![(label.into(), text.into())])
     }
 
+    /// The facts that have a value.
     pub fn facts<'a>(facts: impl IntoIterator<Item = (&'a str, String)>) -> Self {
-        Self::Facts(facts.into_iter().map(|(name, value)| (name.to_owned(), value)).collect())
+        Self::Facts(
+            facts
+                .into_iter()
+                .filter(|(_, value)| !value.is_empty())
+                .map(|(name, value)| (name.to_owned(), value))
+                .collect(),
+        )
     }
 
     pub fn table(columns: &[&str], rows: impl IntoIterator<Item = Vec<Cell>>) -> Self {

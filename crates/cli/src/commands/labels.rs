@@ -59,7 +59,7 @@ pub struct Label {
 
 impl Label {
     pub async fn run(self, app: &App) -> Result<Standing> {
-        let (engine, run) = app.stored(&self.run).await?;
+        let (engine, run) = app.labelled(&self.run).await?;
         let form = Form::of(&engine.store, &run).await?;
         let report = if let Some(file) = &self.export_gold {
             let gold = labels::gold(&engine.store, &run).await?;
@@ -167,7 +167,7 @@ impl Agree {
             };
             agree::table(host::source(&subject), &options)?
         } else {
-            let (engine, run) = app.stored(&subject.to_string_lossy()).await.map_err(|error| match error.kind {
+            let (engine, run) = app.labelled(&subject.to_string_lossy()).await.map_err(|error| match error.kind {
                 ErrorKind::NotFound if subject.is_file() => Error::invalid("no column is named for people's ratings")
                     .help("name them, and the judge's, as in --human ann,bob --predicted judge"),
                 _ => error,
@@ -201,7 +201,7 @@ pub struct Tune {
 
 impl Tune {
     pub async fn run(self, app: &App) -> Result<Standing> {
-        let (engine, run) = app.stored(&self.run).await?;
+        let (engine, run) = app.labelled(&self.run).await?;
         let file = self.output_file.unwrap_or_else(|| format!("rubric-{}.yaml", run.id).into());
         if file.exists() && !self.force {
             return Err(taken(&file));

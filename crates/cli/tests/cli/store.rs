@@ -181,6 +181,17 @@ fn export_then_import_gives_identical_reports_and_keeps_the_cache() {
 }
 
 #[test]
+fn latest_is_the_newest_run_that_a_command_can_use() {
+    let mock = Mock::passing();
+    let project = project(&mock, 3);
+    let judged = project.run(&format!("{JUDGE} --format json")).json()["run"].take();
+    project.run("audit a.jsonl --rubric r.yaml");
+    assert_eq!(project.run("show latest --format json").json()["kind"], "audit");
+    project.run("diff latest latest").exits(0);
+    project.run("label latest --output-file sheet.csv").exits(0).says(judged.as_str().unwrap());
+}
+
+#[test]
 fn runs_are_filtered_by_what_they_recorded() {
     let mock = Mock::passing();
     let project = project(&mock, 1);

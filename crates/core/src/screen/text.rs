@@ -19,7 +19,10 @@ pub fn normalise(sentence: &str, plain: &mut String) {
     plain.clear();
     // Most sentences have nothing to fold but their capitals.
     let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) & (byte != b'*') & (byte != b'_');
-    if sentence.bytes().fold(true, |all, byte| all & is_plain(byte)) && !sentence.starts_with(' ') && !sentence.contains("  ") {
+    if sentence.bytes().fold(true, |all, byte| all & is_plain(byte))
+        && !sentence.starts_with(' ')
+        && !sentence.contains("  ")
+    {
         plain.push_str(sentence);
         return plain.make_ascii_lowercase();
     }

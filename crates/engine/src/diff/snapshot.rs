@@ -133,7 +133,7 @@ impl Engine {
     pub async fn snapshot(&self, id_or_path: &str) -> Result<Snapshot> {
         let path = Path::new(id_or_path);
         let is_path = path.exists() || path.extension().is_some() || path.components().count() > 1;
-        match self.store.run(id_or_path).await {
+        match self.store.run_of(&[crate::Kind::Judge, crate::Kind::Suite], id_or_path).await {
             Ok(run) => Snapshot::of_run(&self.store, run).await,
             Err(error) if error.kind == ErrorKind::NotFound && is_path => {
                 let name = id_or_path.to_owned();

@@ -193,7 +193,16 @@ impl Store {
     pub async fn position(&self, run: &Run, id: &str) -> Result<u64> {
         let select = statement!("SELECT place FROM verdicts WHERE run = $1 AND id = $2 LIMIT 1", run.number, id);
         let found = self.fetch::<(i64,)>(select).await?.pop().map(|(place,)| place as u64);
-        found.ok_or_else(|| Error::not_found(format!("run {} has no judged case `{id}`", run.id)))
+        if let Some(position) = found {
+            return Ok(position);
+        }
+        let missing = Error::not_found(format!("run {} has no judged case `{id}`", run.id));
+        let in_a_suite =
+            statement!("SELECT id FROM verdicts WHERE run = $1 AND id LIKE $2 LIMIT 1", run.number, format!("%/{id}"));
+        Err(match self.fetch::<(String,)>(in_a_suite).await.ok().and_then(|mut found| found.pop()) {
+            Some((whole,)) => missing.help(format!("did you mean `{whole}`?")),
+            None => missing,
+        })
     }
 
     /// The judged case with this id.

@@ -112,6 +112,20 @@ impl Store {
         }
     }
 
+    /// As [`Store::run`], for a command that can use only runs of `kinds`: `latest` names the newest of those.
+    pub async fn run_of(&self, kinds: &[Kind], id: &str) -> Result<Run> {
+        let mut filter = RunFilter::default();
+        while id == "latest"
+            && let Some(run) = self.runs(&filter, 1).await?.pop()
+        {
+            if kinds.contains(&run.kind) {
+                return Ok(run);
+            }
+            filter.before = Some(run.number);
+        }
+        self.run(id).await
+    }
+
     /// Up to `limit` runs, newest first.
     pub async fn runs(&self, filter: &RunFilter, limit: usize) -> Result<Vec<Run>> {
         let sql = format!("{COLUMNS} WHERE number < $1 AND status <> 'planned' ORDER BY number DESC LIMIT 50");

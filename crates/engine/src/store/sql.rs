@@ -88,7 +88,8 @@ impl Statement {
 
     pub(super) fn query<'q>(mut self, store: &Store) -> sqlx::query::Query<'q, Any, sqlx::any::AnyArguments> {
         if store.is_shared() && self.sql.contains("(?") {
-            let numbered = |(number, rest): (usize, &str)| if number == 0 { rest.to_owned() } else { format!("${number}{rest}") };
+            let numbered =
+                |(number, rest): (usize, &str)| if number == 0 { rest.to_owned() } else { format!("${number}{rest}") };
             self.sql = self.sql.split('?').enumerate().map(numbered).collect();
         }
         self.params.into_iter().fold(sqlx::query(AssertSqlSafe(self.sql)), |query, param| match param {
@@ -105,7 +106,10 @@ impl Statement {
 fn placeholders(before: usize, count: usize) -> String {
     match before {
         0 => format!("(?{})", ",?".repeat(count - 1)),
-        _ => format!("({})", (before + 1..=before + count).map(|number| format!("${number}")).collect::<Vec<_>>().join(",")),
+        _ => format!(
+            "({})",
+            (before + 1..=before + count).map(|number| format!("${number}")).collect::<Vec<_>>().join(",")
+        ),
     }
 }
 

@@ -125,7 +125,8 @@ async fn copy(from: &Store, to: &Store, only: &[Run]) -> Result<Copied> {
     let runs = numbers.keys().fold("0".to_owned(), |list, number: &i64| format!("{list},{number}"));
     let of_runs =
         [("runs", "number IN (RUNS)")].into_iter().chain(OF_A_RUN.iter().map(|table| (*table, "run IN (RUNS)")));
-    let mut table = Table { to,
+    let mut table = Table {
+        to,
         reading: &mut reading,
         writing: &mut writing,
         numbers,

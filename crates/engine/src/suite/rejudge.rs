@@ -44,7 +44,7 @@ impl Earlier {
         if Path::new(name).is_file() || name.ends_with(".json") {
             return Self::of_report(name, tests).map_err(|error| error.at(name));
         }
-        let run = store.run(name).await?;
+        let run = store.run_of(&[crate::Kind::Suite], name).await?;
         let mut earlier = Self::new(run.id.clone(), run.kind, run.spec.clone())?;
         let mut outcomes = store.outcomes::<Played>(&run);
         while let Some((_, Played { outcome, attempts, .. })) = outcomes.try_next().await? {
