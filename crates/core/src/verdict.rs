@@ -64,16 +64,20 @@ fn mean(graded: &[Graded<'_>], stand_in: impl Fn(&Criterion, &Grade) -> Option<f
 
 /// Why the case fails whatever its missing grades are.
 fn sure_failure(rubric: &Rubric, graded: &[Graded<'_>], score: Option<f64>) -> Option<String> {
-    for (criterion, grade) in graded.iter().filter(|(_, grade)| grade.status == Status::Fail) {
-        let name = &criterion.name;
-        match (missed_required(grade), rubric.scale, criterion.min.zip(grade.score)) {
-            (Some(item), ..) => return Some(format!("It misses a required item: {item}")),
-            (None, Scale::PassFail, _) => return Some(format!("It failed on {name}.")),
-            (None, _, Some((min, score))) => {
-                return Some(format!("It scored {} on {name}, below the minimum of {min}.", show_score(score)));
-            }
-            (None, _, None) => {}
-        }
+    let failed = || graded.iter().filter(|(_, grade)| grade.status == Status::Fail);
+    if let Some(item) = failed().find_map(|(_, grade)| missed_required(grade)) {
+        return Some(format!("It misses a required item: {item}"));
+    }
+    if rubric.scale == Scale::PassFail {
+        let names: Vec<_> = failed().map(|(criterion, _)| criterion.name.as_str()).collect();
+        return (!names.is_empty()).then(|| format!("It failed on {}.", names.join(" and ")));
+    }
+    let shortfall = |(criterion, grade): &Graded<'_>| {
+        Some(format!("{} on {}, below the minimum of {}", show_score(grade.score?), criterion.name, criterion.min?))
+    };
+    let shortfalls: Vec<_> = failed().filter_map(shortfall).collect();
+    if !shortfalls.is_empty() {
+        return Some(format!("It scored {}.", shortfalls.join(", and ")));
     }
     let threshold = rubric.threshold?;
     let missing = |criterion: &Criterion, grade: &Grade| grade.status != Status::Skipped || criterion.min.is_some();

@@ -45,6 +45,12 @@ fn a_skipped_criterion_drops_out_unless_it_has_a_minimum() {
 }
 
 #[test]
+fn every_broken_minimum_is_named() {
+    let vote = decide(&rubric(50, &[(1, Some(70)), (1, None), (1, Some(90))]), grades([Ok(10), Ok(0), Ok(20)]));
+    assert_eq!(vote.because, "It scored 10 on c0, below the minimum of 70, and 20 on c2, below the minimum of 90.");
+}
+
+#[test]
 fn votes_fold_by_a_strict_majority_of_them_all() {
     use Verdict::{Error, Fail, Pass, Review};
     for (votes, expected) in [
