@@ -19,7 +19,10 @@ use std::{
     fs,
     io::{self, Write},
     path::Path,
-    sync::atomic::{AtomicI64, Ordering},
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicI64, Ordering},
+    },
 };
 
 pub(crate) use batches::Batch;
@@ -41,13 +44,7 @@ pub use transfer::Copied;
 use crate::{Error, Result};
 
 /// The store's format version is the number of these that it has had. A released one is never edited.
-const MIGRATIONS: [(&str, &str); 5] = [
-    ("runs", include_str!("../migrations/1_runs.sql")),
-    ("labels", include_str!("../migrations/2_labels.sql")),
-    ("batches", include_str!("../migrations/3_batches.sql")),
-    ("library", include_str!("../migrations/4_library.sql")),
-    ("team", include_str!("../migrations/5_team.sql")),
-];
+const MIGRATIONS: [(&str, &str); 1] = [("store", include_str!("../migrations/1_store.sql"))];
 
 const DATABASE: &str = "assize.db";
 
@@ -88,14 +85,26 @@ impl Store {
             prepare_folder(folder).map_err(|error| Error::invalid(format!("cannot use this store: {error}")))?;
         let path =
             percent_encoding::percent_encode(file.as_os_str().as_encoded_bytes(), percent_encoding::NON_ALPHANUMERIC);
+        // The pool would try a damaged file again until its time-out, so the first connection's fault is taken from it.
+        let first = Arc::new(OnceLock::new());
+        let noted = first.clone();
         let pool = AnyPoolOptions::new()
             .max_connections(4)
             .test_before_acquire(false)
             .acquire_timeout(std::time::Duration::from_secs(120))
-            .after_connect(|connection, _| Box::pin(async move { connection.execute(SQLITE_SETTINGS).await.map(drop) }))
+            .after_connect(move |connection, _| {
+                let noted = noted.clone();
+                Box::pin(async move {
+                    let set_up = connection.execute(SQLITE_SETTINGS).await.map(drop);
+                    noted.set(set_up.as_ref().err().map(failed)).or(set_up)
+                })
+            })
             .connect(&format!("sqlite:{path}"))
             .await
             .map_err(failed)?;
+        if let Some(Some(fault)) = first.get() {
+            return Err(fault.clone());
+        }
         Self { pool, queue: None }.migrated(|sql| sql.replace("/* sqlite: WITHOUT ROWID */", "WITHOUT ROWID")).await
     }
 

@@ -10,6 +10,7 @@ mod audit;
 mod compare;
 mod diff;
 mod embedded;
+mod formats;
 mod judge;
 mod labels;
 mod operations;

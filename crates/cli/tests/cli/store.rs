@@ -176,7 +176,7 @@ fn export_then_import_gives_identical_reports_and_keeps_the_cache() {
         }
     }
     assert_eq!(summary(to.cases("a.jsonl", 100), JUDGE)["calls"], 0);
-    to.run("import a.jsonl").exits(2).says("cannot import a.jsonl: it is not a file that");
+    to.run("import a.jsonl").exits(2).says("cannot import a.jsonl").says("not a database");
     to.write("empty", "").run("import empty").exits(2).says("holds no runs");
 }
 
@@ -189,6 +189,15 @@ fn latest_is_the_newest_run_that_a_command_can_use() {
     assert_eq!(project.run("show latest --format json").json()["kind"], "audit");
     project.run("diff latest latest").exits(0);
     project.run("label latest --output-file sheet.csv").exits(0).says(judged.as_str().unwrap());
+}
+
+#[test]
+fn on_sqlite_a_damaged_store_gives_its_cause() {
+    Project::new()
+        .write(".assize/assize.db", "not a database ".repeat(100))
+        .run("runs")
+        .exits(3)
+        .says("not a database");
 }
 
 #[test]

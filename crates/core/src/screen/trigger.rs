@@ -1,6 +1,6 @@
 //! Trigger words: the cheap test that a sentence must pass before a rule's regex is compiled or run.
 
-use foldhash::HashMap;
+use std::collections::HashMap;
 
 use super::text::normalise;
 
@@ -8,7 +8,7 @@ use super::text::normalise;
 #[derive(Debug, Default)]
 pub struct Triggers {
     sets: usize,
-    sets_of_word: HashMap<String, Vec<usize>>,
+    sets_of_word: HashMap<String, Vec<usize>, foldhash::fast::RandomState>,
     /// Words of scripts that are written without spaces, which are looked for anywhere.
     unspaced: Vec<(String, usize)>,
 }

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    io::Read,
     path::Path,
 };
 
@@ -16,8 +15,6 @@ use super::{
     sql::{Param, statement},
 };
 use crate::{Error, Result, Run, activity::Action};
-
-const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
 
 /// The tables whose rows belong to no one run, each with the rows that go along. `RUNS` stands for the runs' numbers.
 const SHARED: [(&str, &str); 7] = [
@@ -72,14 +69,8 @@ impl Store {
         // Opening may migrate it, so a copy is opened.
         let folder = tempfile::tempdir().map_err(failed)?;
         let mut file = std::fs::File::open(path).map_err(|error| refused(error.to_string()))?;
-        // The pool would try any other file again and again, for two minutes.
-        let mut header = Vec::new();
-        let read = (&mut file).take(SQLITE_HEADER.len() as u64).read_to_end(&mut header);
-        if read.map_err(|error| refused(error.to_string()))? > 0 && header != SQLITE_HEADER {
-            return Err(refused("it is not a file that `assize export` wrote".to_owned()));
-        }
-        let copying = std::fs::File::create(folder.path().join(DATABASE))
-            .and_then(|mut to| std::io::copy(&mut header.as_slice().chain(file), &mut to));
+        let copying =
+            std::fs::File::create(folder.path().join(DATABASE)).and_then(|mut to| std::io::copy(&mut file, &mut to));
         copying.map_err(|error| refused(error.to_string()))?;
         let source = Self::open_folder(folder.path())
             .await

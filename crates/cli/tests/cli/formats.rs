@@ -1,0 +1,55 @@
+//! What each released format version stored still opens. The files in `tests/formats` are never made again.
+
+use serde_json::Value;
+
+use crate::harness::Project;
+
+const STORE: &[u8] = include_bytes!("../formats/1-store.db");
+const REPORTS: [&str; 3] = [
+    include_str!("../formats/1-judge.json"),
+    include_str!("../formats/1-run.json"),
+    include_str!("../formats/1-compare.json"),
+];
+
+/// Whether `now` has all that `then` had. It may have gained keys.
+fn holds_all_of(now: &Value, then: &Value) -> bool {
+    match (now, then) {
+        (Value::Object(_), Value::Object(then)) => then.iter().all(|(key, value)| holds_all_of(&now[key], value)),
+        (Value::Array(now), Value::Array(then)) => {
+            now.len() == then.len() && now.iter().zip(then).all(|(now, then)| holds_all_of(now, then))
+        }
+        _ => now == then,
+    }
+}
+
+fn assert_whole(project: &Project) {
+    for saved in REPORTS {
+        let then: Value = serde_json::from_str(saved).unwrap();
+        let now = project.run(&format!("report {} --format json", then["run"].as_str().unwrap())).exits(0).json();
+        for key in ["cases", "spec", "started"] {
+            assert!(holds_all_of(&now[key], &then[key]), "{key} of {}: {:#}", then["kind"], now[key]);
+        }
+        assert_eq!(now["summary"]["calls"], then["summary"]["calls"]);
+    }
+    project.run("show latest dose").exits(0).says("Following the advice could not harm the patient.");
+    assert_eq!(project.run("agree latest --format json").json()["n"], 3);
+}
+
+#[test]
+fn on_sqlite_a_store_of_format_1_opens_whole() {
+    assert_whole(Project::new().write(".assize/assize.db", STORE));
+}
+
+#[test]
+fn an_export_of_format_1_imports_whole() {
+    let project = Project::new();
+    project.write("old.assize", STORE).run("import old.assize").exits(0).says("3 runs, 3 labels");
+    assert_whole(&project);
+}
+
+#[test]
+fn a_report_of_format_1_serves_as_a_baseline() {
+    let project = Project::new();
+    project.write("old.json", REPORTS[0]).write("old.assize", STORE).run("import old.assize").exits(0);
+    assert_eq!(project.run("diff old.json latest --format json").exits(0).json()["outcome"], "same");
+}
