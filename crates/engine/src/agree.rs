@@ -1,11 +1,13 @@
 //! How far a judge agrees with people, on a run or on any table of ratings.
 
+mod parts;
 mod run;
 mod table;
 mod vocabulary;
 
 use assize_stats::agreement::{Agreement, Level, Row, Setup};
 use indexmap::IndexMap;
+pub(crate) use parts::Parts;
 pub use run::{RunOptions, run};
 use serde::Serialize;
 pub use table::{TableOptions, table};
@@ -25,6 +27,8 @@ pub struct Report {
     pub judge: Option<String>,
     /// For a run, what its corrected rate rests on, or why it has none.
     pub correction: Option<Correction>,
+    /// For a run, the `--sample` that adds the labels which the advice asks for.
+    pub next_sample: Option<u64>,
     #[serde(flatten)]
     pub overall: Section,
     /// The same figures for each value of the `--by` column, or each criterion of a run.

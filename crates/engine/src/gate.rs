@@ -53,6 +53,16 @@ pub struct Gate {
     pub because: String,
 }
 
+impl Gate {
+    /// Lost, where people's labels give a reason that it is.
+    fn unless(self, refuted: Option<String>) -> Self {
+        match refuted.filter(|_| self.standing != Standing::Lost) {
+            Some(because) => Self { standing: Standing::Lost, because, ..self },
+            None => self,
+        }
+    }
+}
+
 /// The gates on a run of `judge` or `run`.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -112,7 +122,10 @@ fn pass_rate(bar: f64, run: &Run, summary: &Summary) -> Gate {
             (standing, format!("with {open} undecided, the {name} could be {range}, against a gate of {gate}"))
         }
     };
-    Gate { name: "min_pass_rate".into(), standing, because }
+    let at_best = summary.labelled.map_or(1.0, |bounds| bounds.range(summary.cases).1);
+    let refuted = (at_best < bar - ROUNDING)
+        .then(|| format!("by people's labels the pass rate is at most {}, below {gate}", percent(at_best)));
+    Gate { name: "min_pass_rate".into(), standing, because }.unless(refuted)
 }
 
 fn failures(most: u64, summary: &Summary) -> Gate {
@@ -120,7 +133,10 @@ fn failures(most: u64, summary: &Summary) -> Gate {
     let standing = Standing::between(-((failed + open) as f64), -(failed as f64), -(most as f64));
     let allowed = if most == 0 { "every case must pass".to_owned() } else { format!("at most {most} may fail") };
     let undecided = if open == 0 { String::new() } else { format!(" and {open} undecided") };
+    let refuted = summary.labelled.filter(|bounds| bounds.failed > most);
+    let refuted = refuted.map(|bounds| format!("people's labels fail {}; {allowed}", bounds.failed));
     Gate { name: "max_failures".into(), standing, because: format!("{failed} failed{undecided}; {allowed}") }
+        .unless(refuted)
 }
 
 fn warnings(summary: &Summary) -> Gate {

@@ -2,7 +2,9 @@
 //!
 //! A label belongs to a case's content and to the question asked, never to a run. Start from [`Form::of`].
 
+mod bounds;
 mod collect;
+mod columns;
 mod correction;
 mod form;
 mod gold;
@@ -11,12 +13,15 @@ mod review;
 mod sample;
 pub(crate) mod words;
 
+pub use bounds::Bounds;
 pub(crate) use collect::{Collected, Labelled};
+pub(crate) use columns::Column;
 pub use correction::{Basis, Correction};
 pub use form::{Answers, Form, Question};
 pub use gold::{Gold, gold};
 pub use import::{Given, ImportOptions, Imported};
 pub use review::{Decision, Review, review};
+pub(crate) use sample::MAX_SAMPLE;
 pub use sample::{Item, Progress, Sheet};
 
 use crate::{Error, Result};

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Result, Run, Store, Totals,
-    labels::Correction,
+    labels::{Bounds, Correction},
     panel::{Panel, PanelTally},
     scoring::accuracy_unchecked,
 };
@@ -40,6 +40,9 @@ pub struct Summary {
     /// never stored.
     pub corrected_rate: Option<Estimate>,
     pub correction: Option<Correction>,
+    /// The cases that people passed and failed, drawn at random or not. What is stored covers the file's own columns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub labelled: Option<Bounds>,
     /// The mean over cases that have a score.
     pub score: Option<Estimate>,
     #[serde(flatten)]
@@ -104,18 +107,24 @@ impl Summary {
 
     pub(crate) async fn corrected(self, store: &Store, run: &Run) -> Result<Self> {
         let correction = Correction::of(store, run, &self).await?;
-        Ok(Self { corrected_rate: correction.as_ref().and_then(|correction| correction.rate), correction, ..self })
+        let labelled = Bounds::of_all(store, run).await?.or(self.labelled);
+        let corrected_rate = correction.as_ref().and_then(|correction| correction.rate);
+        let mut summary = Self { corrected_rate, correction, labelled, ..self };
+        let note = labelled.and_then(|bounds| bounds.note(&summary));
+        summary.notes.extend(note);
+        Ok(summary)
     }
 
     /// Adds the correction to the JSON of a run's summary, for fronts that pass it on as it is.
     pub async fn correct_json(store: &Store, run: &mut Run) -> Result<()> {
         if run.summary.is_some() && run.require_verdicts().is_ok() {
-            let Self { corrected_rate, correction, .. } = Self::of(store, run).await?;
+            let Self { corrected_rate, correction, labelled, .. } = Self::of(store, run).await?;
             if let Some(Value::Object(stored)) = &mut run.summary {
                 stored.extend([
                     ("corrected_rate".into(), json!(corrected_rate)),
                     ("correction".into(), json!(correction)),
                 ]);
+                stored.extend(labelled.map(|bounds| ("labelled".to_owned(), json!(bounds))));
             }
         }
         Ok(())
@@ -129,7 +138,8 @@ impl Summary {
             tally.add(&outcome);
         }
         Correction::register(store, run).await?;
-        Ok(tally.finish(run))
+        let summary = tally.finish(run);
+        Ok(Summary { labelled: Bounds::of_file(store, run).await?, ..summary })
     }
 
     /// The cases that neither passed nor failed.

@@ -66,6 +66,11 @@ struct Draft {
     changes: Vec<String>,
 }
 
+/// Whether a case is in the half that rubrics are fitted to.
+pub(crate) fn is_for_fitting(content: Key, cluster: Option<u64>) -> bool {
+    cluster.map_or(content, |group| Key::of([group.to_le_bytes()])).0[15].is_multiple_of(2)
+}
+
 /// Over the lessons that have an outcome and are not `shown` to the judge as examples.
 fn accuracy(lessons: &[Lesson], outcomes: &[Outcome], shown: &[usize]) -> f64 {
     let pairs = lessons.iter().zip(outcomes).enumerate().filter(|(index, _)| !shown.contains(index));
@@ -106,7 +111,13 @@ impl Engine {
         let improved = gain.change.low > 0.0;
         if improved {
             let used: Vec<_> = fit.iter().map(|lesson| lesson.people.content).collect();
-            self.store.mark_tuned(form.whole().key, &used, &form.rewordings(&new.rubric)).await?;
+            let origin = (!form.may_be_tuned().await?).then(|| form.rubric_key());
+            self.store.mark_tuned(form.whole().key, origin, &used, &form.rewordings(&new.rubric)).await?;
+            notes.push(format!(
+                "This spent the {} labels that it fitted to, a random half. They no longer count toward any corrected \
+                 rate, this run's included, nor toward agreement under the new rubric. Label more to make up for them.",
+                used.len()
+            ));
         }
         Ok(Tuning {
             run: run.id.clone(),
@@ -129,9 +140,8 @@ impl Engine {
         labelled.sort_unstable_by_key(|case| case.content);
         labelled.dedup_by_key(|case| case.content);
         let count = labelled.len();
-        let (fit, held) = labelled.into_iter().partition::<Vec<_>, _>(|case| {
-            case.cluster.map_or(case.content, |group| Key::of([group.to_le_bytes()])).0[15] % 2 == 0
-        });
+        let (fit, held) =
+            labelled.into_iter().partition::<Vec<_>, _>(|case| is_for_fitting(case.content, case.cluster));
         let mixed =
             |half: &[Labelled]| [true, false].iter().all(|one| half.iter().any(|case| case.passed() == Some(*one)));
         if count < MIN_LABELS || !mixed(&fit) || !mixed(&held) {

@@ -48,7 +48,7 @@ pub fn view(found: &agree::Report) -> Report {
     }
     let columns = ["id", "people", "judge", "ratings", "explanation"].map(str::to_owned).into();
     report.cases = Some(Listing::held(columns, overall.disagreements.clone()));
-    report.next = found.run.iter().flat_map(|run| next_steps(run, overall)).collect();
+    report.next = found.run.iter().flat_map(|run| next_steps(run, found)).collect();
     report.set_all(found);
     report
 }
@@ -111,6 +111,7 @@ fn section(figures: &Agreement) -> Vec<Block> {
             (true, Some(alpha)) if alpha.value < RELIABLE_ALPHA => {
                 "Yes, but against raters who disagree with each other"
             }
+            (true, _) if figures.agrees_poorly() => "No: it passes this test, but agrees poorly with people",
             (true, _) => "Yes",
             (false, _) => "Not shown",
         };
@@ -248,22 +249,19 @@ fn disagreements(section: &Section, most: usize) -> Vec<Block> {
     ]
 }
 
-fn next_steps(run: &str, overall: &Section) -> Vec<(String, String)> {
-    let figures = &overall.figures;
+fn next_steps(run: &str, found: &agree::Report) -> Vec<(String, String)> {
+    let (overall, figures) = (&found.overall, &found.overall.figures);
     let (verdicts, errs) = (figures.level == Some(Level::PassFail), overall.disagreement_count > 0);
     let steps = [
         (errs, "Read every disagreement", format!("assize agree {run} --output-file agreement.html")),
         (
-            figures.left_out.unlabelled > 0,
+            found.next_sample.is_some(),
             "Label more",
-            format!(
-                "assize label {run} --sample {} --unlabelled",
-                (2 * (figures.n + figures.left_out.no_verdict)).clamp(50, 10_000)
-            ),
+            format!("assize label {run} --sample {} --unlabelled", found.next_sample.unwrap_or_default()),
         ),
         (errs && verdicts, "Fit the rubric to the labels", format!("assize tune {run}")),
         (
-            figures.corrected_rate.is_some(),
+            found.correction.as_ref().is_some_and(|correction| correction.rate.is_some()),
             "Gate on the corrected rate",
             format!("assize report {run} --min-pass-rate 0.8"),
         ),

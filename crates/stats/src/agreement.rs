@@ -16,7 +16,7 @@ mod replacement;
 
 use std::fmt;
 
-pub use advice::{RELIABLE_ALPHA, more_labels};
+pub use advice::RELIABLE_ALPHA;
 pub use analysis::{Agreement, Class, ClassIntervals, Correlations, Humans, LeftOut, Pairwise, RaterPair, analyse};
 pub use correction::{ErrorRates, MIN_LABELS, Stratum, corrected_rate};
 pub use crosstab::Crosstab;

@@ -116,7 +116,7 @@ pub struct Agree {
     /// A run's id, or latest; or with --human, a table of ratings
     #[arg(value_name = "RUN|FILE")]
     subject: PathBuf,
-    /// The columns with people's ratings: one for each rater, or one that holds lists
+    /// The columns with people's ratings: one for each rater, or one that holds lists. On a run, its file's
     #[arg(long, value_name = "COL[,COL…]", value_delimiter = ',')]
     human: Vec<String>,
     /// The column with the judge's ratings. Without it, people are compared with each other
@@ -130,7 +130,7 @@ pub struct Agree {
     #[arg(long, value_name = "WORDS", value_delimiter = ',', requires = "human")]
     order: Vec<String>,
     /// Also measure each value of this column by itself, such as each criterion or system
-    #[arg(long, value_name = "COL", requires = "human")]
+    #[arg(long, value_name = "COL")]
     by: Option<String>,
     /// The column with the judge's explanations
     #[arg(long, value_name = "COL", requires = "human")]
@@ -153,7 +153,9 @@ impl Agree {
         let Self { subject, human, predicted, level, order, by, explanation, sheet, random_sample, allowance, output } =
             self;
         output.check(&[&subject])?;
-        let found = if !human.is_empty() {
+        let source = host::source(&subject);
+        let may_be_run = matches!(&source, Source::Path(path) if !path.exists() && path.extension().is_none());
+        let found = if !human.is_empty() && !may_be_run {
             let options = agree::TableOptions {
                 human,
                 predicted,
@@ -165,14 +167,18 @@ impl Agree {
                 allowance,
                 sheet,
             };
-            agree::table(host::source(&subject), &options)?
+            agree::table(source, &options)?
         } else {
             let (engine, run) = app.labelled(&subject.to_string_lossy()).await.map_err(|error| match error.kind {
                 ErrorKind::NotFound if subject.is_file() => Error::invalid("no column is named for people's ratings")
                     .help("name them, and the judge's, as in --human ann,bob --predicted judge"),
                 _ => error,
             })?;
-            agree::run(&engine.store, &run, &agree::RunOptions { random_sample, allowance }).await?
+            if predicted.is_some() || level.is_some() || !order.is_empty() || explanation.is_some() || sheet.is_some() {
+                return Err(Error::invalid("--predicted, --level, --order, --explanation and --sheet are for a table")
+                    .help("leave them out: a run has its own verdicts and scale"));
+            }
+            agree::run(&engine.store, &run, &agree::RunOptions { human, by, random_sample, allowance }).await?
         };
         output.deliver(&assize_report::agree::view(&found)).await
     }

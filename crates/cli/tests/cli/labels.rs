@@ -1,5 +1,6 @@
 //! Labels, agreement and tuning, from the command line.
 
+mod columns;
 mod sheets;
 mod tables;
 mod tuning;
@@ -94,7 +95,9 @@ fn labels_that_someone_picked_give_agreement_and_no_corrected_rate() {
     // Some of them now lie in a sample, but they are still no random part of it.
     draw(&project, 100);
     assert_eq!(summary(&project)["corrected_rate"], Value::Null);
-    project.run("report latest --min-pass-rate 0.75").exits(0).says("do not correct the rate");
+    project.run("report latest --min-pass-rate 0.6").exits(0).says("do not correct the rate");
+    // However they were picked, 80 failures in 200 leave at most 60%.
+    project.run("report latest --min-pass-rate 0.75").exits(1).says("at most 60%");
 }
 
 #[test]
@@ -119,6 +122,20 @@ fn the_top_of_a_sheet_is_a_sample_too_and_a_larger_one_extends_it() {
 }
 
 #[test]
+fn the_next_command_adds_as_many_cases_as_the_advice_asks_for() {
+    let mock = lenient();
+    let project = judged(&mock, 500);
+    import(&project, &draw(&project, 100), is_good);
+    let found = agree(&project);
+    let (more, size) = (&found["more_labels"], &found["next_sample"]);
+    project
+        .run("agree latest")
+        .says(&format!("Label about {more} more"))
+        .says(&format!("--sample {size} --unlabelled"));
+    project.run(&format!("label latest --sample {size} --unlabelled")).exits(0).says(&format!("Wrote {more} cases"));
+}
+
+#[test]
 fn a_later_run_is_corrected_by_the_measured_errors_under_the_same_judge_only() {
     let mock = lenient();
     let project = judged(&mock, 300);
@@ -132,7 +149,7 @@ fn a_later_run_is_corrected_by_the_measured_errors_under_the_same_judge_only() {
     corrects(&summary(&project)["corrected_rate"], &Vec::from_iter(0..400));
     assert_eq!(agree(&project)["n"], 300, "labels follow a case's content");
 
-    project.run("judge more.jsonl --rubric correctness --judge openai:gpt-4o --min-pass-rate 0.75").exits(0);
+    project.run("judge more.jsonl --rubric correctness --judge openai:gpt-4o --min-pass-rate 0.65").exits(0);
     assert_eq!(summary(&project)["corrected_rate"], Value::Null);
     project.run("judge more.jsonl --rubric relevance").exits(0);
     project.run("agree latest").exits(2).says("has a label");
@@ -147,6 +164,7 @@ fn a_suites_run_leads_with_the_corrected_rate_too() {
     let rows = drawn.as_array().unwrap().iter().enumerate().map(|(turn, id)| json!({"id": id, "label": turn < 15}));
     project.rows("ann.jsonl", rows).run("label latest --import ann.jsonl").exits(0);
     project.run("report latest --min-pass-rate 0.9").exits(1).says("Corrected pass rate 75%");
+    project.run("run s.yaml").exits(1).says("labels fail 5; every case must pass");
 }
 
 #[test]

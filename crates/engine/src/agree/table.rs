@@ -1,20 +1,17 @@
 //! Agreement on any table of ratings. Rows that read alike are counted, not kept.
 
-use std::collections::HashMap;
-
 use assize_core::{Error, Key, Result};
 use assize_input::{Source, find_column, read_rows};
 use assize_stats::agreement::{Level, Row, Setup, Weight};
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 
-use super::{LISTED, Report, Section, vocabulary::Vocabulary};
-use crate::labels::words::{Word, several};
+use super::{LISTED, Parts, Report, Section, vocabulary::Vocabulary};
+use crate::labels::words::several;
 
 /// How a spreadsheet's last rows are headed when they sum up the rest.
 const SUMS: [&str; 7] = ["total", "totals", "grand total", "sum", "average", "avg", "mean"];
 const MAX_RATERS: usize = 500;
-const MAX_SECTIONS: usize = 1000;
 /// The most rows whose id and explanation are kept, in case they turn out to be disagreements.
 const MAX_SAMPLES: usize = 50_000;
 
@@ -117,9 +114,7 @@ struct Tally {
     columns: Columns,
     /// For each rating column, its distinct cells, each with the place where it first stands.
     cells: Vec<IndexMap<String, String>>,
-    /// Each part's name as first written, and the part that each spelling stands for.
-    sections: IndexMap<Word, String>,
-    spellings: HashMap<String, usize>,
+    sections: Parts,
     /// The first row that is headed like a sum, and the number of rows from it on.
     sum: Option<(String, usize)>,
     clusters: IndexSet<Key>,
@@ -139,17 +134,7 @@ impl Tally {
         let text = |column: &Option<String>| {
             column.as_ref().and_then(|header| row.get(header)).filter(|text| !text.is_empty())
         };
-        let section = text(&self.columns.by).unwrap_or("(blank)".into());
-        let section = self.spellings.get(&*section).copied().unwrap_or_else(|| {
-            let entry = self.sections.entry(Word::new(&section));
-            let index = entry.index();
-            entry.or_insert_with(|| section.trim().to_owned());
-            *self.spellings.entry(section.into_owned()).or_insert(index)
-        });
-        if section == MAX_SECTIONS {
-            return Err(Error::invalid(format!("the --by column has over {MAX_SECTIONS} different values"))
-                .help("name a column such as the criterion or the system"));
-        }
+        let section = self.sections.index(text(&self.columns.by).as_deref())?;
         match (&mut self.sum, text(&self.columns.first)) {
             (Some((_, rows)), _) => *rows += 1,
             (None, Some(name)) if SUMS.iter().any(|sum| name.trim_matches([' ', ':']).eq_ignore_ascii_case(sum)) => {
@@ -204,14 +189,12 @@ impl Tally {
         let mut overall = Section::new(&rows, &setup, samples(None));
         suggest_correction(&mut overall, &setup);
 
-        let mut parts = vec![Vec::new(); if options.by.is_some() { self.sections.len() } else { 0 }];
+        let mut parts = vec![Vec::new(); if options.by.is_some() { self.sections.names().len() } else { 0 }];
         for (key, row) in self.counts.keys().zip(&rows) {
             parts.get_mut(key[0]).into_iter().for_each(|part| part.push(row.clone()));
         }
-        let section = |(at, part): (usize, Vec<Row>)| {
-            (self.sections[at].to_string(), Section::new(&part, &setup, samples(Some(at))))
-        };
-        let by = parts.into_iter().enumerate().map(section).collect();
+        let sections = parts.iter().enumerate().map(|(at, part)| Section::new(part, &setup, samples(Some(at))));
+        let by = self.sections.names().cloned().zip(sections).collect();
         Ok(Report { judge: columns.ratings[0].clone(), overall, by, ..Report::default() })
     }
 

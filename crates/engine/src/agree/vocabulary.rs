@@ -21,6 +21,7 @@ struct Use {
     rater: Option<usize>,
     shared: bool,
     by_people: bool,
+    by_judge: bool,
 }
 
 /// What the ratings mean.
@@ -41,10 +42,17 @@ impl Vocabulary {
     pub fn add(&mut self, text: &str, rater: Option<usize>, place: u32) -> usize {
         let entry = self.0.entry(Word::new(text));
         let index = entry.index();
-        let known =
-            entry.or_insert_with(|| Use { text: text.trim().into(), place, rater, shared: false, by_people: false });
+        let known = entry.or_insert_with(|| Use {
+            text: text.trim().into(),
+            place,
+            rater,
+            shared: false,
+            by_people: false,
+            by_judge: false,
+        });
         known.shared |= known.rater != rater;
         known.by_people |= rater.is_some();
+        known.by_judge |= rater.is_none();
         index
     }
 
@@ -67,6 +75,9 @@ impl Vocabulary {
             Some(level) if !all(Word::number) && all(Word::pass_fail) && !graded => {
                 self.closed(level, Word::pass_fail, "pass or fail")
             }
+            Some(level) if self.score_among_verdicts().is_some() => {
+                self.closed(level, |word| word.pass_fail().or_else(|| word.number()), "a number")
+            }
             Some(level) => self.closed(level, Word::number, "a number").map_err(|(error, place)| {
                 (error.help("correct it, or put worded ratings in order, as in --order low,medium,high"), place)
             }),
@@ -86,9 +97,27 @@ impl Vocabulary {
         if ranks { Level::Ordinal } else { Level::Interval }
     }
 
+    /// The first score, where people gave only verdicts and the judge only numbers, or the other way round.
+    fn score_among_verdicts(&self) -> Option<&Use> {
+        let (_, score) = self.decided().find(|(word, _)| word.pass_fail().is_none())?;
+        let fits = |(word, used): (&Word, &Use)| {
+            let (by_scorer, by_other) =
+                if score.by_judge { (used.by_judge, used.by_people) } else { (used.by_people, used.by_judge) };
+            (!by_scorer || word.number().is_some()) && (!by_other || word.pass_fail().is_some())
+        };
+        self.decided().all(fits).then_some(score)
+    }
+
     /// Refuses a table of passes, sides or numbers in which one column alone has something else. Taken as a category, a
     /// typing slip would change every figure without a word.
     fn check_strays(&self) -> Result<(), Misfit> {
+        if let Some(score) = self.score_among_verdicts() {
+            let others = if score.by_judge { "people" } else { "the judge" };
+            let error = Error::invalid(format!("`{}` is a score, but {others} gave pass or fail", score.text));
+            let help = "name a column of verdicts, or add --level interval to count a pass as 1 and a fail as 0: \
+                        a probability then passes above 0.5, and other scores give correlations";
+            return Err((error.help(help), score.place));
+        }
         let kinds: [(Reader, _); 3] =
             [(Word::pass_fail, "pass or fail"), (Word::side, "a, b or tie"), (Word::number, "a number")];
         for (read, expected) in kinds {

@@ -3,22 +3,16 @@
 use std::collections::{HashMap, HashSet};
 
 use assize_core::{
-    Case, Grade, Key, Outcome, Scale, Status, Verdict,
+    Case, Grade, Key, Outcome, Rubric, Scale, Status, Verdict,
     pairwise::{PairOutcome, Winner},
     verdict::{decide, reaches},
 };
 use futures::TryStreamExt;
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
-use super::{
-    Answers, Form, Label, filled,
-    form::side,
-    header,
-    words::{Word, several},
-};
-use crate::{Error, Kind, Result, summary::cluster};
+use super::{Answers, Column, Form, Label, columns::Written, filled, form::side, words::Word};
+use crate::{Error, Kind, Result, agree::Parts, summary::cluster};
 
 /// The judge's answer to one question.
 #[derive(Debug)]
@@ -35,36 +29,35 @@ pub(crate) struct Labelled {
     pub id: String,
     pub content: Key,
     pub cluster: Option<u64>,
+    /// An index into [`Collected::parts`].
+    pub part: usize,
     /// These two have a place for each of the form's questions.
     pub labels: Vec<Vec<Label>>,
     pub judged: Vec<Judged>,
     /// The newest review, as a label of the whole case.
     pub review: Option<Label>,
-    /// The `label` column's raters and texts, and the case's place in its file.
-    written: (Vec<(String, String)>, String),
+    /// The ratings in its own columns, and its place in its file.
+    written: (Vec<Written>, String),
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Collected {
     pub labelled: Vec<Labelled>,
-    /// The other cases, counted by cluster and by the bits of the judge's rating of the whole case.
-    pub rest: IndexMap<(Option<u64>, Option<u64>), u64>,
+    /// The other cases, counted by part, by cluster and by the bits of the judge's rating of the whole case.
+    pub rest: IndexMap<(usize, Option<u64>, Option<u64>), u64>,
+    pub parts: Parts,
 }
 
 impl Labelled {
     /// People's word on the whole case: the newest review, or else the majority of the labels.
     pub fn passed(&self) -> Option<bool> {
         let reviewed = self.review.as_ref().map(|review| review.rating);
-        reviewed.or_else(|| self.merged(0, Answers::PassFail)).map(|rating| rating == 1.0)
+        reviewed.or_else(|| merged(&self.labels[0], Answers::PassFail)).map(|rating| rating == 1.0)
     }
 
     /// People's score on the rubric's criterion at `index`, where they graded it by itself.
     pub fn score(&self, form: &Form<'_>, index: usize) -> Option<f64> {
-        self.merged(index + 1, form.questions.get(index + 1)?.kind)
-    }
-
-    fn merged(&self, question: usize, kind: Answers) -> Option<f64> {
-        kind.level().class(&mut self.labels[question].iter().map(|label| label.rating).collect::<Vec<_>>())
+        merged(self.labels.get(index + 1)?, form.questions.get(index + 1)?.kind)
     }
 
     /// What people wrote about the whole case, the review first.
@@ -73,26 +66,43 @@ impl Labelled {
     }
 }
 
+/// The majority of `labels`, or on a scale their median.
+pub(super) fn merged(labels: &[Label], kind: Answers) -> Option<f64> {
+    kind.level().class(&mut labels.iter().map(|label| label.rating).collect::<Vec<_>>())
+}
+
 impl Form<'_> {
     /// Reads the run through. Memory grows with the labelled cases only.
     pub(crate) async fn collect(&self) -> Result<Collected> {
+        self.collect_by(None).await
+    }
+
+    /// The same, with the cases parted by their text in the column `by`.
+    pub(crate) async fn collect_by(&self, by: Option<&Column>) -> Result<Collected> {
         let mut found = match self.run.kind {
-            Kind::Compare => self.gather(|pair: &PairOutcome| vec![preference(pair)]).await?,
-            _ => self.gather(|outcome: &Outcome| self.ratings(outcome)).await?,
+            Kind::Compare => self.gather(by, |pair: &PairOutcome| vec![preference(pair)]).await?,
+            _ => self.gather(by, |outcome: &Outcome| self.ratings(outcome)).await?,
         };
         self.read_column(&mut found.labelled)?;
-        found.labelled.iter_mut().for_each(|case| self.decide_by_criteria(case));
+        found.labelled.iter_mut().for_each(|case| self.decide_by_criteria(&mut case.labels));
         Ok(found)
+    }
+
+    /// The stored labels of each question, by content.
+    pub(super) async fn stored(&self) -> Result<Vec<HashMap<Key, Vec<Label>>>> {
+        let mut stored = Vec::new();
+        for question in &self.questions {
+            stored.push(if self.columns_only { HashMap::new() } else { self.store.labels(question.key).await? });
+        }
+        Ok(stored)
     }
 
     async fn gather<O: DeserializeOwned + Send + 'static>(
         &self,
+        by: Option<&Column>,
         judged: impl Fn(&O) -> Vec<Judged>,
     ) -> Result<Collected> {
-        let mut stored = Vec::new();
-        for question in &self.questions {
-            stored.push(self.store.labels(question.key).await?);
-        }
+        let stored = self.stored().await?;
         let mut reviews = HashMap::new();
         for review in self.store.reviews(self.run).await? {
             let label = Label::new(review.reviewer, f64::from(review.verdict.passed() == Some(true)));
@@ -106,8 +116,9 @@ impl Form<'_> {
             let is_new = stored.iter().any(|labels| labels.contains_key(&content)) && used.insert(content);
             let (review, written) = (reviews.remove(&row.position), self.written(&row.case));
             let judged = judged(&row.outcome);
+            let part = by.map_or(Ok(0), |by| found.parts.index(by.text(self.run, &row.case).as_deref()))?;
             if !is_new && review.is_none() && written.is_empty() {
-                *found.rest.entry((cluster, judged[0].rating.map(f64::to_bits))).or_default() += 1;
+                *found.rest.entry((part, cluster, judged[0].rating.map(f64::to_bits))).or_default() += 1;
                 continue;
             }
             let labels =
@@ -115,7 +126,7 @@ impl Form<'_> {
             let Case { id, place, .. } = row.case;
             let (position, labels, written) =
                 (row.position, labels.collect(), (written, place.unwrap_or_else(|| id.clone())));
-            found.labelled.push(Labelled { position, id, content, cluster, labels, judged, review, written });
+            found.labelled.push(Labelled { position, id, content, cluster, part, labels, judged, review, written });
         }
         Ok(found)
     }
@@ -135,53 +146,52 @@ impl Form<'_> {
         [whole].into_iter().chain(criteria).collect()
     }
 
-    /// The raters and ratings in the case's own `label` column. In a pair, a system's name stands for its side.
-    fn written(&self, case: &Case) -> Vec<(String, String)> {
-        let text = match &case.label {
-            None => return Vec::new(),
-            Some(Value::String(text)) => text.clone(),
-            Some(other) => other.to_string(),
-        };
-        let listed = several(&text)
-            .map(|list| list.into_iter().map(|(rater, text)| (format!("{} {rater}", header::LABEL), text)));
-        let mut ratings: Vec<_> =
-            listed.map_or_else(|| vec![(header::LABEL.to_owned(), text.clone())], Iterator::collect);
-        ratings.retain(|(_, text)| !Word::new(text).is_undecided());
-        if let Some(rival) = &case.rival {
-            let systems = [&case.system, &rival.system].map(|system| system.as_deref().unwrap_or_default());
-            for (_, text) in &mut ratings {
-                *text = Winner::read(text, systems).map_or_else(|| text.clone(), |winner| winner.name().to_owned());
-            }
-        }
-        ratings
+    /// The rubric, if it has scores.
+    pub(super) fn scored(&self) -> Option<&Rubric> {
+        self.run.spec.rubric.as_ref().filter(|rubric| rubric.scale != Scale::PassFail)
     }
 
-    /// Turns the `label` column into labels. On a rubric with scores, it holds verdicts or else scores.
+    /// Turns the file's columns into labels. On a rubric with scores, they hold verdicts or else scores.
     fn read_column(&self, cases: &mut [Labelled]) -> Result<()> {
-        let texts = || cases.iter().flat_map(|case| &case.written.0).map(|(_, text)| Word::new(text));
-        let has_scores = texts().any(|word| word.pass_fail().is_none() && word.number().is_some());
-        let scored = self.run.spec.rubric.as_ref().filter(|rubric| has_scores && rubric.scale != Scale::PassFail);
-        let kind = if scored.is_some() { self.questions[1].kind } else { self.whole().kind };
+        let mut texts = cases.iter().flat_map(|case| &case.written.0).map(|written| Word::new(&written.text));
+        let has_scores = texts.any(|word| word.pass_fail().is_none() && word.number().is_some());
+        let scored = self.scored().filter(|_| has_scores);
         for case in cases {
-            let (written, place) = std::mem::take(&mut case.written);
-            for (rater, text) in written {
-                let at = |error: Error| error.at(format_args!("{}, {place}, `label`", self.run.spec.input.name));
-                let Some(rating) = kind.read(&text).map_err(at)? else { continue };
-                let (question, rating) = match scored {
-                    None => (0, rating),
-                    Some(rubric) if rubric.criteria.len() == 1 => (1, rating),
-                    Some(rubric) => (0, f64::from(rubric.threshold.is_some_and(|bar| reaches(rating, bar)))),
+            let (ratings, place) = std::mem::take(&mut case.written);
+            for written in ratings {
+                let at = |error: Error| {
+                    error.at(format_args!("{}, {place}, `{}`", self.run.spec.input.name, written.header))
                 };
-                case.labels[question].push(Label::new(rater, rating));
+                self.add_written(&mut case.labels, &written, scored).map_err(at)?;
             }
         }
         Ok(())
     }
 
+    /// Adds a rating from the file to a case's `labels`, as a score if `scored`. Its rater's imported label outranks it.
+    pub(super) fn add_written(
+        &self,
+        labels: &mut [Vec<Label>],
+        written: &Written,
+        scored: Option<&Rubric>,
+    ) -> Result<()> {
+        let kind = if scored.is_some() { self.questions[1].kind } else { self.whole().kind };
+        let Some(rating) = kind.read(&written.text)? else { return Ok(()) };
+        let (question, rating) = match scored {
+            None => (0, rating),
+            Some(rubric) if rubric.criteria.len() == 1 => (1, rating),
+            Some(rubric) => (0, f64::from(rubric.threshold.is_some_and(|bar| reaches(rating, bar)))),
+        };
+        if labels[question].iter().all(|label| label.rater != written.rater) {
+            labels[question].push(Label::new(written.rater.as_str(), rating));
+        }
+        Ok(())
+    }
+
     /// Gives a rater who graded only criteria the verdict that their grades earn under the rubric, if they settle it.
-    fn decide_by_criteria(&self, case: &mut Labelled) {
+    pub(super) fn decide_by_criteria(&self, labels: &mut [Vec<Label>]) {
         let Some(rubric) = &self.run.spec.rubric else { return };
-        let (whole, criteria) = case.labels.split_at_mut(1);
+        let (whole, criteria) = labels.split_at_mut(1);
         for label in criteria.iter().flatten() {
             if whole[0].iter().any(|own| own.rater == label.rater) {
                 continue;

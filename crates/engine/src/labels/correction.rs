@@ -10,7 +10,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::Form;
-use crate::{Result, Run, Store, summary::Summary};
+use crate::{
+    Result, Run, Store,
+    summary::{Summary, cluster},
+    tune::is_for_fitting,
+};
 
 /// How many earlier runs are searched for one with enough labels.
 const EARLIER_RUNS: u64 = 20;
@@ -89,7 +93,14 @@ impl Form<'_> {
             end = if 3 * labelled >= 2 * count { count } else { end };
         }
         let (mut sample, mut skipped_passes) = (Sample::default(), 0.0);
-        for draw in &draws[..end] {
+        // Which labels `tune` could use depends on what they say. So its whole half is left out, as far down the sample
+        // as it reached, and a hash alone decides what remains.
+        let reached = draws[..end].iter().rposition(|draw| tuned.contains(&draw.content)).map_or(0, |last| last + 1);
+        let positions: Vec<_> = draws[..reached].iter().map(|draw| draw.position).collect();
+        let cases = self.cases_at(&positions).await?;
+        for (turn, draw) in draws[..end].iter().enumerate() {
+            let in_half =
+                cases.get(turn).is_some_and(|(_, case)| is_for_fitting(draw.content, cluster(case.group.as_deref())));
             let stratum = match draw.verdict.as_deref() {
                 Some("pass") => &mut sample.passed,
                 Some("fail") => &mut sample.failed,
@@ -97,7 +108,7 @@ impl Form<'_> {
                 _ => &mut sample.unjudged,
             };
             match labels.get(&draw.content) {
-                _ if tuned.contains(&draw.content) => sample.tuned += 1,
+                given if in_half || tuned.contains(&draw.content) => sample.tuned += u64::from(given.is_some()),
                 Some(labels) => stratum.label(&mut labels.iter().map(|label| label.rating).collect::<Vec<_>>(), 1.0),
                 None => {
                     sample.skipped += 1;
@@ -153,7 +164,9 @@ impl Correction {
             sized(sample.failed, summary.failed),
             sized(join(sample.review, sample.unjudged), summary.undecided()),
         ];
-        let rate = sample.flaw.map_or_else(|| corrected_rate(&strata, design_effect(summary)), Err);
+        // `tune` takes whole groups, so what it leaves stands for half of them, and clustering counts twice.
+        let clustering = (design_effect(summary) - 1.0) * if sample.tuned > 0 { 2.0 } else { 1.0 };
+        let rate = sample.flaw.map_or_else(|| corrected_rate(&strata, 1.0 + clustering), Err);
         let labels = sample.labels() as u64;
         let mut explanation = match rate {
             Ok(_) => {
@@ -162,7 +175,7 @@ impl Correction {
             Err(reason) => format!("The labels do not correct the rate: {reason}."),
         };
         if sample.tuned > 0 {
-            explanation += &format!(" {} more were used by `tune`, and are left out.", sample.tuned);
+            explanation += &format!(" {} more, a random half, were spent by `tune` and are left out.", sample.tuned);
         }
         if sample.skipped > 0 && rate.is_ok() {
             explanation += &format!(" It assumes that the {} left blank are like the rest.", sample.skipped);

@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{header, words::Word};
+use super::{Column, header, words::Word};
 use crate::{Error, Kind, Result, Run, Store};
 
 /// A scale with more scores than this is typed, not chosen from a list.
@@ -26,6 +26,10 @@ pub struct Form<'a> {
     pub questions: Vec<Question>,
     /// The columns that the judge sees besides the usual fields.
     extra: Vec<String>,
+    /// The columns of the run's file that hold ratings, each with its rater.
+    pub(super) raters: Vec<(String, Column)>,
+    /// Whether stored labels are left out.
+    pub(super) columns_only: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -79,7 +83,14 @@ impl<'a> Form<'a> {
             extra.extend(named.map(|name| spec.setting.field(name)).filter(is_extra).map(str::to_owned));
         }
         extra.sort_unstable();
-        Ok(Self { store, run, questions, extra: extra.into_iter().collect() })
+        Ok(Self {
+            store,
+            run,
+            questions,
+            extra: extra.into_iter().collect(),
+            raters: Column::of_raters(run),
+            columns_only: false,
+        })
     }
 
     /// The question about the whole case or pair.
@@ -119,6 +130,17 @@ impl<'a> Form<'a> {
 
     pub(crate) fn content(&self, case: &Case) -> Key {
         Key::of(self.fields(case).iter().flat_map(|(name, text)| [name, text]))
+    }
+
+    /// Stands for the run's rubric in every detail.
+    pub(crate) fn rubric_key(&self) -> Key {
+        Key::of([json!(self.run.spec.rubric).to_string()])
+    }
+
+    /// Whether the run's rubric may descend from a tuning. One that was tuned first is known not to.
+    pub(crate) async fn may_be_tuned(&self) -> Result<bool> {
+        let question = self.whole().key;
+        Ok(!self.store.tuned(question).await?.is_empty() && !self.store.is_untuned(question, self.rubric_key()).await?)
     }
 
     /// Each question of `tuned`, a reworded form of this run's rubric, with the one here that it stands for.

@@ -5,13 +5,13 @@ use std::{
     path::Path,
 };
 
-use assize_core::{Key, prompt::same_name};
+use assize_core::{Case, Key, prompt::same_name};
 use assize_input::{Row, Source, find_column, read_rows};
-use futures::{StreamExt, TryStreamExt};
+use futures::{StreamExt, TryStreamExt, stream::BoxStream};
 use indexmap::{IndexMap, IndexSet, map::Entry};
 use serde::{Deserialize, Serialize, de::IgnoredAny};
 
-use super::{Form, Label, Question, filled, header, person, sample::short_key};
+use super::{Form, Label, Question, columns::rater_in, filled, header, person, sample::short_key};
 use crate::{Error, Kind, Result};
 
 /// Other headers for the grade of the whole case. `verdict` is not one: in a report, it is the judge's.
@@ -92,7 +92,10 @@ impl Form<'_> {
         let (mut rows, mut blank) = (Vec::new(), 0);
         for (source, name) in sources.into_iter().zip(&names) {
             let shared = names.iter().filter(|other| stem(other) == stem(name)).count() > 1;
-            let rater = options.rater.clone().unwrap_or_else(|| if shared { name.clone() } else { stem(name) });
+            let rater = options
+                .rater
+                .clone()
+                .unwrap_or_else(|| if shared { name.clone() } else { without_copy_marks(&stem(name)).to_owned() });
             let reader = Reader { questions: self.headed_questions(), rater: person(&rater)?, file: name.clone() };
             let sheet = options.sheet.clone();
             let read = tokio::task::spawn_blocking(move || reader.read(source, sheet.as_deref())).await;
@@ -122,12 +125,17 @@ impl Form<'_> {
         whole.chain(criteria).collect()
     }
 
-    /// The contents of the cases whose id or short key is `wanted`.
-    async fn contents(&self, wanted: &HashSet<&str>) -> Result<Contents> {
-        let mut cases = match self.run.kind {
+    /// Every case that has an output, with its position.
+    pub(super) fn all_cases(&self) -> BoxStream<'_, Result<(u64, Case)>> {
+        match self.run.kind {
             Kind::Suite => self.store.rows::<IgnoredAny>(self.run).map_ok(|row| (row.position, row.case)).boxed(),
             _ => self.store.cases(self.run),
-        };
+        }
+    }
+
+    /// The contents of the cases whose id or short key is `wanted`.
+    async fn contents(&self, wanted: &HashSet<&str>) -> Result<Contents> {
+        let mut cases = self.all_cases();
         let mut found = Contents::default();
         while let Some((_, case)) = cases.try_next().await? {
             let content = self.content(&case);
@@ -183,6 +191,26 @@ impl Form<'_> {
             outside_sample: cases.difference(&drawn).count() as u64,
         })
     }
+}
+
+/// A file's name without what browsers and file managers add to a copy: `ann (1)`, `ann - Copy`, `ann copy 2`,
+/// `Copy of ann`. A sheet's default name is nobody's, so its copies, which may be several people's, stay apart.
+fn without_copy_marks(stem: &str) -> &str {
+    fn shorter(name: &str) -> Option<&str> {
+        let is_count = |text: &str| text.len() <= 2 && text.parse::<u8>().is_ok();
+        let bracketed = name.strip_suffix(')').and_then(|name| name.rsplit_once('('));
+        let bracketed = bracketed.filter(|(_, mark)| is_count(mark) || *mark == "copy");
+        let numbered = name.rsplit_once(" copy ").filter(|(_, mark)| is_count(mark));
+        let worded =
+            [" - Copy", " - Kopie", " - Copie", " - copia", " copy"].iter().find_map(|mark| name.strip_suffix(*mark));
+        let name = bracketed.or(numbered).map(|(name, _)| name).or(worded).or(name.strip_prefix("Copy of "))?;
+        Some(name.trim()).filter(|name| !name.is_empty())
+    }
+    let mut name = stem;
+    while let Some(rest) = shorter(name) {
+        name = rest;
+    }
+    if name.starts_with("labels-") && name.ends_with(|c: char| c.is_ascii_digit()) { stem } else { name }
 }
 
 #[derive(Default)]
@@ -249,11 +277,7 @@ impl Reader {
             if let Some((_, question)) = self.questions.iter().find(|(name, _)| same_name(name, header)) {
                 return Some((header.clone(), question, None));
             }
-            let (first, rest) = header.trim().split_once([' ', '_', '-', '('])?;
-            let rater = rest.trim_matches([' ', '(', ')', '-']);
-            // After a colon comes a criterion. One of another rubric must not pass for a rater.
-            (same_name(first, header::LABEL) && !rater.is_empty() && !header.contains(':'))
-                .then(|| (header.clone(), &self.questions[0].1, Some(rater.to_owned())))
+            rater_in(header).map(|rater| (header.clone(), &self.questions[0].1, Some(rater.to_owned())))
         };
         headers.iter().filter_map(column).collect()
     }

@@ -9,7 +9,7 @@ use super::{Form, Question, correction::setup};
 use crate::{Error, Kind, Result, store::Draw};
 
 /// A sheet is held in memory, and nobody labels more than this by hand.
-const MAX_SAMPLE: u64 = 10_000;
+pub(crate) const MAX_SAMPLE: u64 = 10_000;
 
 /// A case as a rater sees it: no verdict, and no name of a system.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -95,7 +95,7 @@ impl Form<'_> {
     }
 
     /// The cases at `positions`, in that order, judged or not.
-    async fn cases_at(&self, positions: &[u64]) -> Result<Vec<(u64, Case)>> {
+    pub(super) async fn cases_at(&self, positions: &[u64]) -> Result<Vec<(u64, Case)>> {
         let judged = self.store.rows_at::<IgnoredAny>(self.run, positions).await?;
         let mut judged: HashMap<_, _> = judged.into_iter().map(|row| (row.position, row.case)).collect();
         let mut cases = Vec::new();
@@ -157,6 +157,12 @@ impl Form<'_> {
             );
         }
         Ok(())
+    }
+
+    /// How many of the drawn cases someone has labelled.
+    pub(crate) async fn drawn_and_labelled(&self) -> Result<u64> {
+        let (draws, labels) = (self.draws().await?, self.store.labels(self.whole().key).await?);
+        Ok(draws.iter().filter(|draw| labels.contains_key(&draw.content)).count() as u64)
     }
 
     pub async fn progress(&self, rater: &str) -> Result<Progress> {

@@ -24,6 +24,11 @@ fn key(bytes: Vec<u8>) -> Result<Key> {
     bytes.try_into().map(Key).map_err(|_| damaged("a hash has the wrong length"))
 }
 
+/// The table `tuned` also lists, under this hash, the rubric of `question` that tuning began from.
+fn untuned(question: Key) -> Key {
+    Key::of([&b"untuned"[..], &question.0[..]])
+}
+
 impl Store {
     /// Every label of `question`, by content, with each case's raters in order of name.
     pub(crate) async fn labels(&self, question: Key) -> Result<HashMap<Key, Vec<Label>>> {
@@ -55,6 +60,10 @@ impl Store {
     pub(crate) async fn hash_of_cases(&self, run: &Run) -> Result<Key> {
         let select = statement!("SELECT hash FROM run_chunks WHERE run = $1 ORDER BY start", run.number);
         Ok(Key::of(self.fetch::<(Vec<u8>,)>(select).await?.into_iter().map(|(hash,)| hash)))
+    }
+
+    pub(crate) async fn has_labels(&self) -> Result<bool> {
+        Ok(!self.fetch::<(i64,)>(statement!("SELECT given FROM labels LIMIT 1")).await?.is_empty())
     }
 
     pub(crate) async fn has_draws(&self) -> Result<bool> {
@@ -98,9 +107,22 @@ impl Store {
         rows.into_iter().map(|(content,)| key(content)).collect()
     }
 
+    pub(crate) async fn is_untuned(&self, question: Key, rubric: Key) -> Result<bool> {
+        Ok(self.tuned(untuned(question)).await?.contains(&rubric))
+    }
+
     /// Records a tuning: the contents that it learnt from, and each question that it reworded, with the original.
-    pub(crate) async fn mark_tuned(&self, question: Key, contents: &[Key], reworded: &[(Key, Key)]) -> Result<()> {
-        let used = contents.iter().map(|&content| [question.into(), content.into()]).collect();
+    /// `origin` is the rubric that it began from, unless that was tuned itself.
+    pub(crate) async fn mark_tuned(
+        &self,
+        question: Key,
+        origin: Option<Key>,
+        contents: &[Key],
+        reworded: &[(Key, Key)],
+    ) -> Result<()> {
+        let used =
+            contents.iter().map(|&content| (question, content)).chain(origin.map(|rubric| (untuned(question), rubric)));
+        let used = used.map(|(under, key)| [under.into(), key.into()]).collect();
         let reworded = reworded.iter().map(|&(question, original)| [question.into(), original.into()]).collect();
         let mut statements = Statement::insert("INSERT INTO tuned", used, "ON CONFLICT DO NOTHING");
         statements.extend(Statement::insert("INSERT INTO rewordings", reworded, "ON CONFLICT DO NOTHING"));

@@ -23,7 +23,6 @@ pub(super) fn advise(found: &Agreement, classes: Option<&Crosstab>, setup: &Setu
         leniency(found, setup),
         off_scale(found, setup),
         replacement(found).filter(|_| reliable),
-        precision(found),
     ];
     advice.into_iter().flatten().collect()
 }
@@ -145,6 +144,13 @@ fn off_scale(found: &Agreement, setup: &Setup) -> Option<String> {
 fn replacement(found: &Agreement) -> Option<String> {
     let test = found.replacement.as_ref()?;
     let won = test.raters.iter().filter(|duel| duel.won).count();
+    if test.may_replace && found.agrees_poorly() {
+        return Some(format!(
+            "Keep the raters. The judge passes the alternative annotator test with an allowance of {}, but where most \
+             cases get the same rating, a poor judge can pass it too.",
+            test.allowance
+        ));
+    }
     Some(format!(
         "The judge {} replace one of the raters: it holds its own against {won} of {} in the alternative annotator test, \
          with an allowance of {}.",
@@ -154,29 +160,29 @@ fn replacement(found: &Agreement) -> Option<String> {
     ))
 }
 
-fn precision(found: &Agreement) -> Option<String> {
-    match found.corrected_rate {
-        Some(rate) => {
-            let labelled = found.n + found.left_out.no_verdict + found.left_out.no_majority;
-            more_labels("The corrected rate", rate, labelled, Some(found.left_out.unlabelled))
-        }
-        None => more_labels("Accuracy", found.accuracy?, found.n, None),
+impl Agreement {
+    /// Whether the judge's kappa is below "moderate", or not clearly above chance.
+    pub fn agrees_poorly(&self) -> bool {
+        self.kappa_quadratic.or(self.kappa).is_some_and(|kappa| kappa.low <= 0.0 || kappa.value < MODERATE_KAPPA)
     }
-}
 
-/// How many more labels would bring a rate to within five points, or to two once it is there. An interval's width
-/// falls with the root of the number of labels. `available` is how many cases are left to label.
-pub fn more_labels(name: &str, rate: Estimate, labelled: u64, available: Option<u64>) -> Option<String> {
-    let half = (rate.high - rate.low) * 50.0;
-    let goal = [5.0, 2.0].into_iter().find(|goal| half > goal + 0.5)?;
-    let more = (labelled as f64 * ((half / goal).powi(2) - 1.0) / 10.0).ceil() as u64 * 10;
-    let known = format!("{name} is known to within {half:.0} points either way.");
-    Some(match available {
-        Some(available) if more > available => {
-            format!(
-                "{known} Within {goal} takes about {more} more labels, and more cases than the {available} left to label."
-            )
-        }
-        _ => format!("{known} Label about {more} more cases to know it to within {goal}."),
-    })
+    /// Advises how many more labels would bring a rate to within five points, or to two once it is there, in place of
+    /// any such advice so far. An interval's width falls with the root of the number of labels. `available` is how many
+    /// cases are left to label.
+    pub fn ask_for_labels(&mut self, name: &str, rate: Estimate, labelled: u64, available: Option<u64>) {
+        const KNOWN: &str = "is known to within";
+        self.advice.retain(|advice| !advice.contains(KNOWN));
+        self.more_labels = None;
+        let half = (rate.high - rate.low) * 50.0;
+        let Some(goal) = [5.0, 2.0].into_iter().find(|goal| half > goal + 0.5) else { return };
+        let more = (labelled as f64 * ((half / goal).powi(2) - 1.0) / 10.0).ceil() as u64 * 10;
+        let known = format!("{name} {KNOWN} {half:.0} points either way.");
+        self.more_labels = Some(more).filter(|more| available.is_none_or(|available| *more <= available));
+        self.advice.push(match available {
+            Some(available) if more > available => {
+                format!("{known} Within {goal} takes about {more} more labels, and more cases than the {available} left to label.")
+            }
+            _ => format!("{known} Label about {more} more cases to know it to within {goal}."),
+        });
+    }
 }

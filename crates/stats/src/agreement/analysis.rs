@@ -56,6 +56,8 @@ pub struct Agreement {
     pub corrected_rate: Option<Estimate>,
     pub undefined: BTreeMap<String, &'static str>,
     pub advice: Vec<String>,
+    /// How many more cases the advice asks people to label.
+    pub more_labels: Option<u64>,
 }
 
 /// The cases that could not be compared.
@@ -137,6 +139,17 @@ pub fn analyse(rows: &[Row], setup: &Setup) -> Agreement {
         found.rates(rows, setup);
     }
     found.advice = advice::advise(&found, classes.as_ref(), setup);
+    let left = found.left_out;
+    if let Some(rate) = found.corrected_rate {
+        found.ask_for_labels(
+            "The corrected rate",
+            rate,
+            found.n + left.no_verdict + left.no_majority,
+            Some(left.unlabelled),
+        );
+    } else if let Some(accuracy) = found.accuracy {
+        found.ask_for_labels("Accuracy", accuracy, found.n, None);
+    }
     found
 }
 

@@ -124,3 +124,15 @@ fn pairs_are_labelled_with_a_side_or_a_tie() {
     let pairwise = agree(&project)["pairwise"].take();
     assert_eq!((&pairwise["with_ties"]["value"], &pairwise["n_without_ties"]), (&json!(0.5), &json!(3)));
 }
+
+#[test]
+fn a_copy_of_a_sheet_is_by_the_same_rater() {
+    let mock = lenient();
+    let project = judged(&mock, 5);
+    for name in ["ann", "ann (1)", "ann(2)", "ann - Copy (2)", "ann copy 2", "Copy of ann", "rater 2"] {
+        let file = format!("{name}.csv");
+        let mut import = project.write(&file, "id,label\nc0,pass\n").command("label latest --import");
+        assert!(import.arg(&file).output().unwrap().status.success());
+    }
+    assert_eq!(agree(&project)["humans"]["raters"], json!(["ann", "rater 2"]));
+}

@@ -79,3 +79,21 @@ fn public_tables_are_read_to_the_published_figures() {
     run("hanna_scores.csv", "--human human_1,human_2,human_3 --predicted chatgpt --by criterion")
         .says("The raters disagree");
 }
+
+#[test]
+fn probabilities_against_verdicts_get_a_hint_that_works() {
+    let table = "h;j\nCorrect;0,69\nwrong;0,2\nCorrect;0,4\nwrong;0\n";
+    let project = Project::new();
+    project.write("t.csv", table);
+    project.run("agree t.csv --human h --predicted j").exits(2).says("`0,69` is a score").says("--level interval");
+    project.run("agree t.csv --human j --predicted h").exits(2).says("the judge gave pass or fail");
+    assert_eq!(agree(table, "--human h --predicted j --level interval")["accuracy"]["value"], 0.75);
+}
+
+#[test]
+fn a_judge_that_agrees_poorly_is_not_offered_in_a_raters_place() {
+    let table = format!("a,b,c,j\n{}{}{}", "1,1,1,1\n".repeat(180), "0,0,0,1\n".repeat(16), "0,0,0,0\n".repeat(4));
+    let project = Project::new();
+    let ran = project.write("t.csv", table).run("agree t.csv --human a,b,c --predicted j").exits(0);
+    assert!(!ran.says("Keep the raters").says("No: it passes this test").stdout.contains("may replace"));
+}

@@ -104,3 +104,24 @@ fn too_few_labels_are_refused() {
     import(&project, &draw(&project, 12), is_good);
     project.run("tune latest").exits(2).says("at least 20");
 }
+
+#[test]
+fn tuning_leaves_the_old_rubrics_agreement_alone_and_spends_a_half_that_labels_did_not_pick() {
+    let (_mock, project) = scored();
+    let drawn = draw(&project, 100);
+    import(&project, &drawn, is_good);
+    let held_out = project.run("tune latest --output-file first.yaml --format json").exits(0).json()["held_out"].take();
+
+    let (_mock, project) = scored();
+    import(&project, &draw(&project, 100), is_good);
+    // A second rater splits the vote on the first 30, so that `tune` cannot use them.
+    let split: String = drawn[..30].iter().map(|&case| format!("c{case},{}\n", !is_good(case))).collect();
+    project.write("bob.csv", format!("id,label\n{split}")).run("label latest --import bob.csv").exits(0);
+    let before = agree(&project);
+    project.run("tune latest").exits(0).says("This spent the");
+    let after = agree(&project);
+    assert_eq!((&after["n"], &after["confusion"]), (&json!(70), &before["confusion"]));
+    assert_eq!(after["correction"]["labels"], held_out);
+    let vouched = project.run("agree latest --random-sample --format json").exits(0).json();
+    assert_eq!((&vouched["n"], &vouched["corrected_rate"]["value"]), (&json!(70), &after["corrected_rate"]["value"]));
+}

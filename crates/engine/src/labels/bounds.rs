@@ -1,0 +1,104 @@
+//! What labels settle about a run however they were picked: the cases that people passed, and those that they failed.
+
+use std::collections::HashMap;
+
+use assize_core::{Key, show_score};
+use futures::TryStreamExt;
+use serde::{Deserialize, Serialize};
+
+use super::{Answers, Form, Label, collect::merged, header};
+use crate::{Kind, Result, Run, Store, summary::Summary};
+
+/// A run is not read through for stored labels that could cover under one of this many of its cases.
+const CASES_PER_LABEL: u64 = 100;
+/// Columns in which more than one of this many cells is no rating hold something else, such as a class.
+const CELLS_PER_SLIP: u64 = 10;
+
+/// The cases on which people reached a verdict. Their pass rate cannot lie outside what the rest allow.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bounds {
+    pub passed: u64,
+    pub failed: u64,
+}
+
+impl Bounds {
+    /// By the columns of the run's file alone. These never change, so the run's summary keeps the result.
+    pub(crate) async fn of_file(store: &Store, run: &Run) -> Result<Option<Self>> {
+        let input = &run.spec.input;
+        let has_column = input.columns.iter().any(|(field, _)| field == header::LABEL)
+            || input.headers.iter().any(|header| super::columns::rater_in(header).is_some());
+        if run.kind != Kind::Judge || !has_column {
+            return Ok(None);
+        }
+        Form::of(store, run).await?.bounds(&[]).await.map(Some)
+    }
+
+    /// By the stored labels too. `None` when there are too few to change [`Self::of_file`].
+    pub(crate) async fn of_all(store: &Store, run: &Run) -> Result<Option<Self>> {
+        if !store.has_labels().await? {
+            return Ok(None);
+        }
+        let form = Form::of(store, run).await?;
+        let stored = form.stored().await?;
+        if stored.iter().all(|labels| labels.len() as u64 * CASES_PER_LABEL < run.spec.input.cases.max(1)) {
+            return Ok(None);
+        }
+        form.bounds(&stored).await.map(Some)
+    }
+
+    /// The lowest and highest pass rate that people could give a run of this many cases.
+    pub fn range(self, cases: u64) -> (f64, f64) {
+        (self.passed as f64 / cases as f64, 1.0 - self.failed as f64 / cases as f64)
+    }
+
+    /// In words, where the labels rule out the rate that the run leads with, or cover most of a run that has no
+    /// corrected rate.
+    pub(crate) fn note(self, summary: &Summary) -> Option<String> {
+        let (cases, labelled) = (summary.cases, self.passed + self.failed);
+        let (low, high) = self.range(cases);
+        let leading = summary.corrected_rate.or(summary.pass_rate);
+        let ruled_out = leading.is_some_and(|rate| rate.value < low - 1e-9 || rate.value > high + 1e-9);
+        let [low, high] = [low, high].map(|rate| show_score((rate * 1000.0).round() / 10.0));
+        let rate = if labelled == cases { format!("is {low}%") } else { format!("lies between {low}% and {high}%") };
+        (labelled > 0 && (ruled_out || 2 * labelled > cases && summary.corrected_rate.is_none())).then(|| {
+            format!(
+                "People's labels decide {labelled} of the {cases} cases, so whatever the draw, their pass rate {rate}. \
+                 A gate above that is lost."
+            )
+        })
+    }
+}
+
+impl Form<'_> {
+    /// Counts in flat memory. The file's columns are tried as verdicts, then as scores, and otherwise left out.
+    async fn bounds(&self, stored: &[HashMap<Key, Vec<Label>>]) -> Result<Bounds> {
+        // An agent answers afresh, so a label in a suite's file was not given to this answer.
+        let readings = [Some(None), self.scored().map(Some)];
+        let readings: Vec<_> =
+            readings.into_iter().filter(|reading| reading.is_some() && self.run.kind == Kind::Judge).collect();
+        for scored in readings.into_iter().chain([None]) {
+            let (mut bounds, mut cells, mut slips, mut cases) = (Bounds::default(), 0, 0, self.all_cases());
+            while let Some((_, case)) = cases.try_next().await? {
+                let mut labels = vec![Vec::new(); self.questions.len()];
+                if !stored.is_empty() {
+                    let content = self.content(&case);
+                    labels = stored.iter().map(|labels| labels.get(&content).cloned().unwrap_or_default()).collect();
+                }
+                if let Some(scored) = scored {
+                    for written in self.written(&case) {
+                        cells += 1;
+                        slips += u64::from(self.add_written(&mut labels, &written, scored).is_err());
+                    }
+                }
+                self.decide_by_criteria(&mut labels);
+                let verdict = merged(&labels[0], Answers::PassFail);
+                bounds.passed += u64::from(verdict == Some(1.0));
+                bounds.failed += u64::from(verdict == Some(0.0));
+            }
+            if slips * CELLS_PER_SLIP <= cells {
+                return Ok(bounds);
+            }
+        }
+        Ok(Bounds::default())
+    }
+}
