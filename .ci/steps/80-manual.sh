@@ -11,7 +11,7 @@ mkdir "$scratch/bin"
 ln -s "$ASSIZE_BIN" "$scratch/bin/assize"
 
 in_page() {
-  env -i HOME="$HOME" PATH="$scratch/bin:$PATH" ASSIZE_JUDGE=openai OPENAI_BASE_URL="$mock/v1" OPENAI_API_KEY=mock \
+  env -i HOME="$HOME" PATH="$scratch/bin:$PATH" ASSIZE_JUDGE=openai:gpt-4o-mini OPENAI_BASE_URL="$mock/v1" OPENAI_API_KEY=mock \
     ANTHROPIC_BASE_URL="$mock" ANTHROPIC_API_KEY=mock OLLAMA_HOST="$mock" bash -c "$1" </dev/null >"$scratch/printed" 2>&1
 }
 
