@@ -15,7 +15,7 @@ pub struct App {
     store: Option<String>,
     /// The config file [default: assize.yaml or evaldeck.yaml, if there is one]
     #[arg(long, global = true, value_name = "FILE")]
-    config: Option<PathBuf>,
+    pub config: Option<PathBuf>,
     #[arg(skip)]
     engine: OnceCell<Engine>,
 }

@@ -39,7 +39,7 @@ pub enum Command {
     Init(suite::Init),
     /// Print a new test case
     Create(suite::Create),
-    /// Check the config and the test cases, and run nothing
+    /// Check the config and the test cases, and load the agent without asking it anything
     Validate(suite::Validate),
     /// Draw a blind random sample of a run as a sheet for people to label, or import the filled sheet
     Label(labels::Label),
@@ -96,7 +96,7 @@ impl Command {
             Self::Run(command) => command.run(app).await,
             Self::Init(command) => command.run(),
             Self::Create(command) => command.run(),
-            Self::Validate(command) => command.run(app),
+            Self::Validate(command) => command.run(app).await,
             Self::Label(command) => command.run(app).await,
             Self::Agree(command) => command.run(app).await,
             Self::Tune(command) => command.run(app).await,

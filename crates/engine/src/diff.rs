@@ -23,7 +23,7 @@ use snapshot::Mark;
 pub use snapshot::{Answered, Snapshot};
 
 use crate::{
-    Engine, Error, Result,
+    Error, Result,
     gate::{Gate, Standing},
 };
 
@@ -56,6 +56,10 @@ pub struct Diff {
     pub added: Vec<String>,
     /// The ids of the cases that the baseline decided and the new run left in review or error.
     pub undecided: Vec<String>,
+    /// The ids of the cases that both runs have and the baseline left in review or error.
+    pub undecided_before: Vec<String>,
+    /// The ids of the baseline's cases that the new run's selection left out. They count for nothing.
+    pub unselected: Vec<String>,
     /// What differs between the records of the two runs.
     pub changed: Vec<Changed>,
     /// The regressed cases, then those that fell furthest on a criterion that dropped.
@@ -66,8 +70,27 @@ pub struct Diff {
 #[derive(Debug, Clone, Serialize)]
 pub struct CriterionChange {
     pub name: String,
+    pub figure: Figure,
     #[serde(flatten)]
     pub change: Change,
+}
+
+/// What a criterion is compared by.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Figure {
+    PassRate,
+    /// The mean score, as a share of its scale.
+    Score,
+}
+
+impl Figure {
+    pub fn words(self) -> &'static str {
+        match self {
+            Self::PassRate => "pass rate",
+            Self::Score => "mean score",
+        }
+    }
 }
 
 /// One case in both runs.
@@ -75,14 +98,6 @@ pub struct CriterionChange {
 pub struct Example {
     pub base: Answered,
     pub new: Answered,
-}
-
-impl Engine {
-    /// Tests `new` against `base`. Each is a run's id or the path of a saved JSON report.
-    pub async fn diff(&self, base: &str, new: &str, margin: f64) -> Result<Diff> {
-        let (base, new) = futures::try_join!(self.snapshot(base), self.snapshot(new))?;
-        Diff::between(&base, &new, margin).await
-    }
 }
 
 fn check_margin(margin: f64) -> Result<()> {
@@ -105,12 +120,12 @@ impl Diff {
             notes.push("A report has no `spec`, so it is not known whether both were judged alike.".to_owned());
         }
         let pairing = Pairing::new(base, new)?;
-        provenance::admit_graders(&pairing, base)?;
+        provenance::admit_graders(&pairing, base, new)?;
         notes.extend(pairing.note.clone());
 
         let columns = Columns::new(base, new);
         let (mut pass_rate, mut criteria) = (Measure::default(), vec![Measure::default(); base.criteria.len()]);
-        let [mut regressed, mut improved, mut missing, mut undecided] = [const { Vec::new() }; 4];
+        let [mut regressed, mut improved, mut missing, mut undecided, mut undecided_before] = [const { Vec::new() }; 5];
         for (before, after) in pairing.all() {
             let share = after.and_then(|after| after.share);
             before.share.into_iter().for_each(|base| pass_rate.add(base, share, before.cluster));
@@ -121,15 +136,19 @@ impl Diff {
                 (None, _) => missing.push(before.id.clone()),
                 (Some(after), Ordering::Less) => regressed.push(after.id.clone()),
                 (Some(after), Ordering::Greater) => improved.push(after.id.clone()),
-                (Some(after), _) if before.share.is_some() && share.is_none() => undecided.push(after.id.clone()),
+                (Some(after), _) if before.share.is_none() => undecided_before.push(after.id.clone()),
+                (Some(after), _) if share.is_none() => undecided.push(after.id.clone()),
                 _ => {}
             }
         }
         let (names, criteria): (Vec<_>, Vec<_>) =
-            base.criteria.iter().zip(criteria).filter(|(_, measure)| !measure.is_empty()).unzip();
+            base.criteria.iter().enumerate().zip(criteria).filter(|(_, measure)| !measure.is_empty()).unzip();
         let test = Regression::test(&pass_rate, &criteria, margin);
-        let named =
-            names.into_iter().cloned().zip(test.criteria).map(|(name, change)| CriterionChange { name, change });
+        let named = names.into_iter().zip(test.criteria).map(|((at, name), change)| CriterionChange {
+            name: name.clone(),
+            figure: columns.figure(at),
+            change,
+        });
         let criteria: Vec<_> = named.collect();
 
         let dropped = criteria.iter().filter(|criterion| criterion.change.outcome <= Outcome::Unclear);
@@ -150,6 +169,8 @@ impl Diff {
             missing,
             added: pairing.added().map(|mark| mark.id.clone()).collect(),
             undecided,
+            undecided_before,
+            unselected: pairing.unselected().map(|mark| mark.id.clone()).collect(),
             changed,
             examples: shown.map(|(base, new)| Example { base, new }).collect(),
             notes,

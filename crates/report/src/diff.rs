@@ -83,17 +83,23 @@ fn total(ids: &[String]) -> String {
     count(ids.len() as u64)
 }
 
-fn unpaired(diff: &Diff) -> [(&[String], &'static str); 3] {
-    [(&diff.undecided, "Now in review or error"), (&diff.missing, "Missing from the new run"), (&diff.added, "New")]
+fn unpaired(diff: &Diff) -> [(&[String], &'static str); 5] {
+    [
+        (&diff.undecided, "Now in review or error"),
+        (&diff.undecided_before, "In review or error in the baseline"),
+        (&diff.missing, "Missing from the new run"),
+        (&diff.added, "New"),
+        (&diff.unselected, "Not selected"),
+    ]
 }
 
-fn measures(diff: &Diff) -> impl Iterator<Item = (&str, &Change)> {
-    let criteria = diff.criteria.iter().map(|criterion| (criterion.name.as_str(), &criterion.change));
-    std::iter::once(("Pass rate", &diff.pass_rate)).chain(criteria)
+fn measures(diff: &Diff) -> impl Iterator<Item = (String, &Change)> {
+    let criteria = diff.criteria.iter().map(|each| (format!("{}: {}", each.name, each.figure.words()), &each.change));
+    std::iter::once(("Pass rate".to_owned(), &diff.pass_rate)).chain(criteria)
 }
 
-fn measure_table<'a>(measures: impl Iterator<Item = (&'a str, &'a Change)>) -> Block {
-    let row = |(name, change): (&str, &Change)| {
+fn measure_table<'a>(measures: impl Iterator<Item = (String, &'a Change)>) -> Block {
+    let row = |(name, change): (String, &Change)| {
         let (tone, outcome) = word(change.outcome);
         let level = |level: Option<f64>| Cell { number: level, ..level.map(percent).unwrap_or_default().into() };
         let delta = change.delta.map(|delta| interval(delta, points)).unwrap_or_default();
@@ -103,7 +109,7 @@ fn measure_table<'a>(measures: impl Iterator<Item = (&'a str, &'a Change)>) -> B
     Block::table(&["", "Cases", "Before", "After", "Change in points", ""], measures.map(row))
 }
 
-fn on_screen((index, (_, change)): &(usize, (&str, &Change))) -> bool {
+fn on_screen((index, (_, change)): &(usize, (String, &Change))) -> bool {
     *index <= CRITERIA_ON_SCREEN || change.outcome != Outcome::Same
 }
 
@@ -140,7 +146,7 @@ fn first(ids: &[String], most: usize) -> String {
 
 /// The chart, and what the screen had no room for.
 fn details(diff: &Diff) -> Vec<Block> {
-    let row = |(name, change): (&str, &Change)| change.delta.map(|d| (name.to_owned(), d, interval(d, points)));
+    let row = |(name, change): (String, &Change)| change.delta.map(|d| (name, d, interval(d, points)));
     let chart = Chart::of_points("Change from the baseline, in points", measures(diff).filter_map(row));
     let rest: Vec<_> = measures(diff).enumerate().filter(|each| !on_screen(each)).map(|(_, measure)| measure).collect();
     let moved = [("Regressed", &diff.regressed), ("Improved", &diff.improved)].into_iter();

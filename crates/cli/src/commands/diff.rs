@@ -1,14 +1,19 @@
 //! `assize diff`, and the `--baseline` of the commands that judge.
 
 use assize_engine::{
-    Engine, Error, Plan, Result, Run,
+    Engine, Error, Kind, Plan, Result, Run,
+    core::Key,
     diff::{Diff, MARGIN, Snapshot},
     gate::Standing,
     pipeline::Task,
+    store::RunFilter,
 };
 use assize_report::{Report, diff};
 
 use crate::{App, args::fraction, output::OutputArgs};
+
+/// How many runs are searched for the one before a stored run.
+const LOOK_BACK: usize = 100;
 
 #[derive(Debug, clap::Args)]
 pub struct Test {
@@ -30,9 +35,14 @@ fn margin(text: &str) -> Result<f64, &'static str> {
 impl Test {
     pub async fn run(self, app: &App) -> Result<Standing> {
         self.output.check(&[&self.base, &self.new])?;
-        let diff = app.engine().await?.diff(&self.base, &self.new, self.margin).await?;
-        self.output.deliver(&diff::report(diff)).await
+        let (base, new) = tokio::try_join!(snapshot(app, &self.base), snapshot(app, &self.new))?;
+        self.output.deliver(&diff::report(Diff::between(&base, &new, self.margin).await?)).await
     }
+}
+
+/// Opens the store only for a run that is in it.
+async fn snapshot(app: &App, name: &str) -> Result<Snapshot> {
+    if Snapshot::names_file(name) { Snapshot::of_file(name).await } else { app.engine().await?.snapshot(name).await }
 }
 
 #[derive(Debug, clap::Args)]
@@ -55,23 +65,39 @@ impl BaselineArgs {
     }
 
     /// Reads the baseline before `plan` starts, so that `latest` is the run before it, and nothing is spent on a
-    /// run that could not be tested.
+    /// run that could not be tested. `graders` are those of a suite's cases.
     pub async fn load<T: Task>(
         &self,
         engine: &Engine,
         output: &OutputArgs,
         plan: Plan<T>,
+        graders: Vec<(String, Key)>,
     ) -> Result<(Plan<T>, Baseline)> {
         let Some(name) = &self.baseline else { return Ok((plan, Baseline(None, self.margin))) };
         let admitted = async {
             output.check(&[name])?;
             let base = engine.snapshot(name).await?;
-            base.admit(&plan.run).map(|()| base)
+            base.admit(&engine.store, &plan.run, graders).map(|()| base)
         };
         match admitted.await {
             Ok(base) => Ok((plan, Baseline(Some(base), self.margin))),
             Err(refusal) => plan.discard().await.and(Err(refusal)),
         }
+    }
+
+    /// Reads the baseline of a stored `run`. Where that is itself the latest, `latest` is the one of its kind before it.
+    pub async fn load_for(&self, engine: &Engine, output: &OutputArgs, run: &Run) -> Result<Baseline> {
+        let Some(name) = &self.baseline else { return Ok(Baseline(None, self.margin)) };
+        run.require_verdicts()?;
+        output.check(&[name])?;
+        let mut name = name.clone();
+        if name == "latest" && engine.store.run_of(&[Kind::Judge, Kind::Suite], &name).await?.id == run.id {
+            let filter = RunFilter { before: Some(run.number), ..RunFilter::default() };
+            let earlier = engine.store.runs(&filter, LOOK_BACK).await?.into_iter().find(|old| old.kind == run.kind);
+            let none = || Error::not_found(format!("no recent run of `{}` comes before {}", run.kind.name(), run.id));
+            name = earlier.ok_or_else(none)?.id;
+        }
+        Ok(Baseline(Some(engine.snapshot(&name).await?), self.margin))
     }
 }
 

@@ -42,7 +42,7 @@ impl Judge {
         let bench = self.judging.bench(engine, self.stop.gate(&gates)?)?;
         let plan =
             engine.plan_judge(host::source(&self.file), self.input.options(Shape::Single), rubric, bench).await?;
-        let (plan, baseline) = self.baseline.load(engine, &self.output, plan).await?;
+        let (plan, baseline) = self.baseline.load(engine, &self.output, plan, Vec::new()).await?;
         let Some(run) = self.judging.execute(plan, &self.output).await? else { return Ok(Standing::Holds) };
         let report = verdicts::report(engine, &run, &gates).await?;
         self.output.deliver(&baseline.test(engine, &run, report).await?).await

@@ -8,6 +8,7 @@ use assize_engine::{
 };
 use assize_report::{Format, Report, runs, terminal::inert};
 
+use super::diff::{Baseline, BaselineArgs};
 use crate::{
     App,
     args::{GateArgs, pair},
@@ -54,6 +55,7 @@ pub struct Show {
     #[command(flatten)]
     report: Write,
     /// A case's id
+    #[arg(conflicts_with = "baseline")]
     case: Option<String>,
 }
 
@@ -75,20 +77,23 @@ pub struct Write {
     #[command(flatten)]
     gates: GateArgs,
     #[command(flatten)]
+    baseline: BaselineArgs,
+    #[command(flatten)]
     output: OutputArgs,
 }
 
 impl Write {
     pub async fn run(self, app: &App) -> Result<Standing> {
         let (engine, run) = app.stored(&self.run).await?;
-        let standing = self.deliver(engine, &run).await?;
+        let baseline = self.baseline.load_for(engine, &self.output, &run).await?;
+        let standing = self.deliver(engine, &run, &baseline).await?;
         // Without a gate, the job was only to show the run.
-        Ok(if self.gates.gates() == Gates::default() { Standing::Holds } else { standing })
+        Ok(if self.gates.gates() == Gates::default() && !self.baseline.is_named() { Standing::Holds } else { standing })
     }
 
-    async fn deliver(&self, engine: &Engine, run: &Run) -> Result<Standing> {
+    async fn deliver(&self, engine: &Engine, run: &Run, baseline: &Baseline) -> Result<Standing> {
         self.output.check(&[&run.spec.input.name])?;
-        let report = Report::gated(engine, run, &self.gates.gates()).await?;
+        let report = baseline.test(engine, run, Report::gated(engine, run, &self.gates.gates()).await?).await?;
         self.record(engine, run, "report").await?;
         self.output.deliver(&report).await
     }
@@ -117,8 +122,9 @@ impl Resume {
             return Err(Error::invalid(format!("run {} is still being judged", run.id))
                 .help("if its process has just died, try again in 15 seconds"));
         }
+        let baseline = self.report.baseline.load_for(engine, &self.report.output, &run).await?;
         let run = progress::follow(async |watch| engine.resume(run, watch).await).await?;
-        self.report.deliver(engine, &run).await
+        self.report.deliver(engine, &run, &baseline).await
     }
 }
 

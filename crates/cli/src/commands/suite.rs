@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use assize_engine::{
     Bench, Config, Options, Result,
     gate::Standing,
-    suite::{self, Selection, SuiteRequest, scaffold},
+    suite::{self, Scope, Selection, SuiteRequest, scaffold},
 };
 use assize_report::{Format, figures::counted, terminal::inert};
 use tracing_subscriber::{
@@ -45,9 +45,15 @@ impl SelectArgs {
         let config = self.config_file.as_deref().map_or_else(|| app.config(), |file| Config::load(Some(file)))?;
         let selection = Selection { paths: self.paths.clone(), suites: self.suite.clone(), tags: self.tag.clone() };
         let tests = suite::load(&config, &selection)?;
-        let mut request = SuiteRequest { tests, agents: self.agent.clone(), ..SuiteRequest::default() };
+        let named = self.config_file.as_ref().or(app.config.as_ref()).map(|file| file.display().to_string());
+        let (selected, scope) =
+            (tests.len(), Scope { agents: self.agent.clone(), config: named, ..Scope::of(selection, &tests) });
+        let mut request = SuiteRequest { tests, scope, ..SuiteRequest::default() };
         if let Some(host) = host::current() {
             host.amend(&mut request, &config)?;
+        }
+        if request.tests.len() < selected {
+            request.scope.tests = request.tests.iter().map(|test| test.id.clone()).collect();
         }
         Ok((config, request))
     }
@@ -101,7 +107,8 @@ impl Run {
         let engine = app.engine_with(|| Ok(config)).await?;
         let request = SuiteRequest { rejudge: self.rejudge, workers: self.workers, themes: self.themes, ..request };
         let plan = engine.plan_suite(request, self.judging.bench(engine, self.stop.gate(&gates)?)?).await?;
-        let (plan, baseline) = self.baseline.load(engine, &self.output, plan).await?;
+        let graders = if self.baseline.is_named() { plan.task().graders(&plan.run.spec) } else { Vec::new() };
+        let (plan, baseline) = self.baseline.load(engine, &self.output, plan, graders).await?;
         let plan = if self.judging.dry_run { plan } else { plan.started().await? };
         let suite = plan.task().clone();
         let ended = self.judging.execute(plan, &self.output).await;
@@ -133,11 +140,11 @@ pub struct Validate {
 }
 
 impl Validate {
-    pub fn run(self, app: &App) -> Result<Standing> {
+    pub async fn run(self, app: &App) -> Result<Standing> {
         let (config, request) = self.select.load(app)?;
         config.thresholds.gates(Default::default())?;
         let bench = Bench::open(&config.into(), Options { judges: self.judge, ..Options::default() }, Vec::new())?;
-        let notes = suite::validate(&request, bench)?;
+        let notes = suite::validate(&request, bench).await?;
         let suites: std::collections::BTreeSet<_> = request.tests.iter().map(|test| &test.suite).collect();
         let counts = [(request.tests.len(), "case"), (suites.len(), "suite")].map(|(n, noun)| counted(n as u64, noun));
         notes.iter().for_each(|note| output::aside(note));

@@ -1,5 +1,7 @@
 //! `assize diff`, `--baseline` and `--stop-early`.
 
+mod baselines;
+
 use assize_mock::{Answer, Mock};
 use serde_json::{Value, json};
 
@@ -41,7 +43,7 @@ fn a_significant_drop_is_worse_and_names_its_cases_and_what_changed() {
     assert!(["right answer 3.", "WRONG answer 3."].iter().all(|text| project.read("diff.html").contains(text)));
 
     project.run(&format!("diff {new} {old}")).exits(0).says("Better: pass rate +20 points");
-    project.run(&format!("diff {old} {old}")).exits(0).says("Same").says("can detect a drop of");
+    project.run(&format!("diff {old} {old}")).exits(0).says("Same").says("would be caught four times in five");
 }
 
 #[test]
@@ -104,7 +106,7 @@ fn falling_scores_are_worse_though_every_case_still_passes() {
     answers(&project, "new.jsonl", 12, 12, "thin");
     project.run("judge old.jsonl --rubric depth.yaml").exits(0);
     let ran = project.run("judge new.jsonl --rubric depth.yaml --baseline latest").exits(1);
-    ran.says("The criterion `depth` fell from 95.0% to 70.0%").says("thin answer 0.");
+    ran.says("The mean score of `depth` fell from 95.0% to 70.0%").says("depth: mean score").says("thin answer 0.");
 }
 
 #[test]
@@ -132,6 +134,7 @@ fn a_saved_report_is_read_in_any_unicode_encoding_and_anything_else_is_refused()
     project.write("cut.json", &report("x")[..20]).write("pairs.json", r#"{"cases": [{"id": "x", "winner": "a"}]}"#);
 
     project.run("diff plain.json wide.json").exits(0).says("1 case paired");
+    assert!(!project.path(".assize").exists());
     project.run("diff plain.json other.json").exits(2).says("no case in common");
     project.run("diff plain.json cut.json").exits(2).says("cut.json is not a JSON report");
     project.run("diff plain.json pairs.json").exits(2).says("case 1: missing field `verdict`");
@@ -162,7 +165,7 @@ fn a_baseline_gates_a_suite_in_place_of_every_case_having_to_pass() {
     project.run("run --output-file base.json").exits(1);
     project.run("run --baseline base.json").exits(0).says("Same");
     suite(9, "yes");
-    project.run("run --baseline base.json").exits(1).says("7 regressed");
+    project.run("run --baseline base.json").exits(1).says("7 regressed").says("contains: pass rate");
     suite(2, "ye");
     project.run("run --baseline base.json").exits(2).says("assize run --rejudge base.json");
 }

@@ -93,6 +93,20 @@ fn selecting_nothing_is_an_error() {
 }
 
 #[test]
+fn validating_loads_the_agent_and_the_graders_and_asks_them_nothing() {
+    let project = Project::new();
+    project.write("bot.py", "def run(*args):\n    open('asked', 'w')\n").write("assize.yaml", PYTHON);
+    let case = |module| format!("name: a\ninput: hi\ngraders: [{{type: custom, module: {module}, function: run}}]");
+    project.write("tests/evals/a.yaml", case("bot")).run("validate").exits(0);
+    assert!(!project.path("asked").exists());
+    project.write("tests/evals/a.yaml", case("absent")).run("validate").exits(2).says("cannot load the grader");
+    project.write("tests/evals/a.yaml", case("bot"));
+    for agent in ["agent: {module: bot, function: rnu}", "agent: {command: [./absent]}"] {
+        project.write("assize.yaml", agent).run("validate").exits(2).says("cannot load the agent");
+    }
+}
+
+#[test]
 fn what_would_be_ignored_is_refused_with_its_place() {
     let project = Project::new();
     for (rest, says) in [

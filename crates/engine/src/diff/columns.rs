@@ -1,6 +1,9 @@
 //! Finding each criterion of the baseline in the new run, and putting both runs' grades between 0 and 1.
 
-use super::snapshot::{Mark, Snapshot};
+use super::{
+    Figure,
+    snapshot::{Mark, Snapshot},
+};
 
 /// The tops of the scales that graders commonly have.
 const TOPS: [f64; 4] = [1.0, 5.0, 10.0, 100.0];
@@ -12,6 +15,7 @@ struct Column {
     in_new: Option<usize>,
     bottom: f64,
     top: f64,
+    figure: Figure,
 }
 
 impl Columns {
@@ -20,14 +24,21 @@ impl Columns {
     pub(super) fn new(base: &Snapshot, new: &Snapshot) -> Self {
         let scale = base.provenance.as_ref().and_then(|run| Some(run.spec.rubric.as_ref()?.scale));
         let (before, after) = (extremes(base), extremes(new));
-        let column = |(name, (low, high)): (&String, (f64, f64))| {
+        let column = |(name, scores): (&String, Option<(f64, f64)>)| {
             let in_new = new.criteria.get_index_of(name);
-            let (low, high) = in_new.map_or((low, high), |at| (low.min(after[at].0), high.max(after[at].1)));
+            let later = in_new.map_or(scores, |at| after[at]);
+            let figure = if scores.and(later).is_some() { Figure::Score } else { Figure::PassRate };
+            let ((low, high), (least, most)) = (scores.unwrap_or_default(), later.unwrap_or_default());
+            let (low, high) = (low.min(least), high.max(most));
             let fitted = (low, TOPS.into_iter().find(|top| *top >= high).unwrap_or(high));
             let (bottom, top) = scale.map_or(fitted, |scale| (scale.bottom(), scale.top()));
-            Column { in_new, bottom, top }
+            Column { in_new, bottom, top, figure }
         };
         Self(base.criteria.iter().zip(before).map(column).collect())
+    }
+
+    pub(super) fn figure(&self, criterion: usize) -> Figure {
+        self.0[criterion].figure
     }
 
     /// Each criterion that the baseline graded, with both levels; the new one is `None` where it was lost.
@@ -38,7 +49,7 @@ impl Columns {
         after: Option<&'a Mark>,
     ) -> impl Iterator<Item = (usize, f64, Option<f64>)> + 'a {
         before.values.iter().filter_map(move |base| {
-            let Column { in_new, bottom, top } = self.0[base.criterion];
+            let Column { in_new, bottom, top, .. } = self.0[base.criterion];
             let level = |score: f64| ((score - bottom) / (top - bottom)).clamp(0.0, 1.0);
             let new = after.and_then(|after| after.values.iter().find(|new| Some(new.criterion) == in_new));
             let (before, after) = match (base.score, new.map(|new| (new.score, new.share))) {
@@ -52,12 +63,13 @@ impl Columns {
     }
 }
 
-/// The lowest and highest score on each criterion, with 0 among them.
-fn extremes(side: &Snapshot) -> Vec<(f64, f64)> {
-    let mut extremes = vec![(0.0, 0.0); side.criteria.len()];
+/// The lowest and highest score on each criterion that has any, with 0 among them.
+fn extremes(side: &Snapshot) -> Vec<Option<(f64, f64)>> {
+    let mut extremes: Vec<Option<(f64, f64)>> = vec![None; side.criteria.len()];
     for value in side.marks.iter().flat_map(|mark| &mark.values) {
-        let ((low, high), score) = (extremes[value.criterion], value.score.unwrap_or_default());
-        extremes[value.criterion] = (score.min(low), score.max(high));
+        let Some(score) = value.score else { continue };
+        let (low, high) = extremes[value.criterion].unwrap_or_default();
+        extremes[value.criterion] = Some((score.min(low), score.max(high)));
     }
     extremes
 }

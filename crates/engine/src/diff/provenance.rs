@@ -1,17 +1,18 @@
 //! What a run tested and how it was judged: whether two runs can be compared, and what differs between them.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, path::Path};
 
 use assize_core::{builtin, grader::Style};
 use indexmap::IndexSet;
 use serde::Serialize;
 
 use super::{Pairing, Snapshot};
-use crate::{Error, Kind, Result, Run, Seat, Spec};
+use crate::{Error, Kind, Result, Run, Seat, Spec, suite::Stored};
 
 /// The part of a run's record that `diff` needs. A saved report has it too.
 #[derive(Debug, Clone)]
 pub(super) struct Provenance {
+    pub run: Option<String>,
     pub kind: Kind,
     pub spec: Spec,
     /// The model versions that answered.
@@ -28,7 +29,12 @@ pub struct Changed {
 
 impl Provenance {
     pub(super) fn of(run: &Run) -> Self {
-        Self { kind: run.kind, spec: run.spec.clone(), models: run.totals.models.clone() }
+        Self { run: Some(run.id.clone()), kind: run.kind, spec: run.spec.clone(), models: run.totals.models.clone() }
+    }
+
+    /// The agents and the selection of a suite's run. Any other run has neither.
+    pub(super) fn suite(&self) -> Stored {
+        self.spec.task().unwrap_or_default()
     }
 
     /// The panel, in an order that does not depend on how it was named.
@@ -41,9 +47,9 @@ impl Provenance {
     /// The options that name its judges.
     fn judge_options(&self) -> String {
         let judges = self.judges();
-        let named = judges.iter().map(|judge| format!("--judge {}", quoted(&judge.name)));
+        let named = judges.iter().map(|judge| option("judge", &judge.name));
         let escalate = self.spec.escalate.and_then(|seat| self.spec.judges.get(seat));
-        let escalate = escalate.map(|judge| format!("--escalate {}", quoted(&judge.name)));
+        let escalate = escalate.map(|judge| option("escalate", &judge.name));
         let single = judges.iter().any(|judge| judge.style == Style::SingleCall).then(|| "--single-call".into());
         named.chain(escalate).chain(single).collect::<Vec<_>>().join(" ")
     }
@@ -79,7 +85,7 @@ impl Provenance {
             }
             _ => return Ok(()),
         };
-        Err(refusal(&format!("the two runs were judged {difference}"), &new.rejudge(base)))
+        Err(new.refusal(&format!("the two runs were judged {difference}"), base))
     }
 
     /// In a suite each case has its own graders, which [`admit_graders`] compares.
@@ -87,11 +93,26 @@ impl Provenance {
         self.kind == Kind::Suite && new.kind == Kind::Suite
     }
 
+    /// Says how to get a baseline that was judged as this run is. It goes to a new file, so that the old one is kept.
+    fn refusal(&self, difference: &str, base: &Snapshot) -> Error {
+        let stem = Path::new(&base.name).file_stem().filter(|_| !base.is_stored());
+        let file = quoted(&format!("{}-rejudged.json", stem.map_or("baseline".into(), |stem| stem.to_string_lossy())));
+        let options = &self.spec.options;
+        let mut words = vec![self.rejudge(base)];
+        words.extend(options.redact.iter().map(|_| "--redact".to_owned()));
+        words.extend(options.redact.iter().flatten().map(|pattern| format!("--redact-pattern={}", quoted(pattern))));
+        words.extend(options.withhold.iter().map(|column| option("withhold", column)));
+        Error::invalid(format!("{difference}, so a change could come from the grading")).help(format!(
+            "judge the old outputs again, then use {file} as the baseline: {} --output-file {file}",
+            words.join(" ")
+        ))
+    }
+
     /// The command that judges the outputs of `base` as this run's were.
     fn rejudge(&self, base: &Snapshot) -> String {
         let (old, judges) = (quoted(&base.name), self.judge_options());
         let Some(rubric) = self.spec.rubric.as_ref().filter(|_| self.kind == Kind::Judge) else {
-            return format!("assize run --rejudge {old} {judges}");
+            return self.rejudge_suite(base);
         };
         let built_in = builtin::rubric(&rubric.name).is_ok_and(|known| known.fingerprint() == self.spec.questions);
         let rubric = if built_in { rubric.name.clone() } else { quoted(&format!("{}.yaml", rubric.name)) };
@@ -99,6 +120,21 @@ impl Provenance {
             true => format!("assize report {old} --format json | assize judge - --rubric {rubric} {judges}"),
             false => format!("assize judge {old} --rubric {rubric} {judges}"),
         }
+    }
+
+    /// Only judges that were asked for by name are named, since they take the place of the graders' own.
+    fn rejudge_suite(&self, base: &Snapshot) -> String {
+        let (options, scope) = (&self.spec.options, self.suite().scope);
+        // A report keeps only one of a case's repeated answers.
+        let repeated = base.provenance.as_ref().filter(|old| old.spec.options.repeats > 1);
+        let mut words = vec!["assize run".to_owned()];
+        words.extend(scope.paths.iter().map(|path| quoted(path)));
+        words.push(option("rejudge", repeated.and_then(|old| old.run.as_ref()).unwrap_or(&base.name)));
+        words.extend(scope.config.iter().map(|file| option("config", file)));
+        words.extend(options.judges.iter().map(|judge| option("judge", judge)));
+        words.extend(options.escalate.iter().map(|judge| option("escalate", judge)));
+        words.extend(options.single_call.then(|| "--single-call".to_owned()));
+        words.join(" ")
     }
 
     /// What the reader should know about runs that were admitted.
@@ -139,7 +175,7 @@ impl Provenance {
 }
 
 /// Refuses runs of a suite in which some case was graded otherwise.
-pub(super) fn admit_graders(pairing: &Pairing<'_>, base: &Snapshot) -> Result<()> {
+pub(super) fn admit_graders(pairing: &Pairing<'_>, base: &Snapshot, new: &Snapshot) -> Result<()> {
     let keys = pairing.all().filter_map(|(before, after)| Some((&before.id, before.graders?, after?.graders?)));
     let mut regraded = keys.filter(|(_, before, after)| before != after);
     let Some((id, ..)) = regraded.next() else { return Ok(()) };
@@ -147,13 +183,12 @@ pub(super) fn admit_graders(pairing: &Pairing<'_>, base: &Snapshot) -> Result<()
         0 => format!("the case `{id}` has"),
         more => format!("the case `{id}` and {more} more have"),
     };
-    let command = format!("assize run --rejudge {}", quoted(&base.name));
-    Err(refusal(&format!("{cases} other checks, rubrics or judges than in the baseline"), &command))
+    let difference = format!("{cases} other checks, rubrics or judges than in the baseline");
+    Err(new.provenance.as_ref().map_or_else(|| Error::invalid(&difference), |new| new.refusal(&difference, base)))
 }
 
-fn refusal(difference: &str, command: &str) -> Error {
-    Error::invalid(format!("{difference}, so a change could come from the grading"))
-        .help(format!("judge the old outputs again, and use that run as the baseline: {command}"))
+fn option(name: &str, value: &str) -> String {
+    format!("--{name} {}", quoted(value))
 }
 
 fn list(names: &BTreeSet<String>) -> String {

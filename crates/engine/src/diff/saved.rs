@@ -24,6 +24,7 @@ use crate::{Error, Kind, REPORT_VERSION, Result, Spec, spool::Spooler};
 #[serde(expecting = "an object with `cases`")]
 struct Report {
     format_version: Option<u32>,
+    run: Option<String>,
     kind: Option<Kind>,
     spec: Option<Spec>,
     #[serde(default)]
@@ -79,7 +80,7 @@ pub(super) fn read(name: String) -> Result<Snapshot> {
     let file = File::open(&name).map_err(|error| Error::invalid(format!("cannot read {name}: {error}")))?;
     // PowerShell's `>` saves UTF-16.
     let text = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-    let Report { format_version, kind, spec, summary, cases: Cases { criteria, marks, texts } } =
+    let Report { format_version, run, kind, spec, summary, cases: Cases { criteria, marks, texts } } =
         serde_json::from_reader(BufReader::with_capacity(1 << 16, text)).map_err(|error| {
             Error::invalid(format!("{name} is not a JSON report of `judge` or `run`: {error}"))
                 .help("save one with `assize report RUN --output-file baseline.json`")
@@ -87,7 +88,7 @@ pub(super) fn read(name: String) -> Result<Snapshot> {
     if format_version.is_some_and(|version| version > REPORT_VERSION) {
         return Err(Error::invalid(format!("{name} was saved by a newer version of assize")).help("upgrade assize"));
     }
-    let provenance = kind.zip(spec).map(|(kind, spec)| Provenance { kind, spec, models: summary.models });
+    let provenance = kind.zip(spec).map(|(kind, spec)| Provenance { run, kind, spec, models: summary.models });
     let mut ids = HashSet::with_capacity(marks.len());
     if let Some(repeated) = marks.iter().find(|mark| !ids.insert(mark.id.as_str())) {
         return Err(Error::invalid(format!("{name}: two cases have the id `{}`", repeated.id)));

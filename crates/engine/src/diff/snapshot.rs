@@ -8,9 +8,9 @@ use futures::TryStreamExt;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Provenance, saved};
+use super::{Pairing, Provenance, provenance::admit_graders, saved};
 use crate::{
-    Engine, Error, ErrorKind, Result, Run, Store,
+    Engine, Error, Kind, Result, Run, Store,
     spool::{Spool, blocking, crashed},
     summary::cluster,
 };
@@ -33,7 +33,7 @@ pub(super) enum Texts {
 }
 
 /// How one case did.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Mark {
     pub id: String,
     pub position: u64,
@@ -42,6 +42,9 @@ pub(super) struct Mark {
     pub cluster: Option<u64>,
     /// In a suite, a hash of all that grades it.
     pub graders: Option<Key>,
+    /// In a suite, what it can be selected by.
+    pub tags: Vec<String>,
+    pub place: Option<String>,
     /// Of its repeats that were decided, the share that passed.
     pub share: Option<f64>,
     pub values: Vec<Value>,
@@ -77,6 +80,9 @@ pub(super) struct Judged {
     group: Option<String>,
     graders: Option<Key>,
     #[serde(default)]
+    tags: Vec<String>,
+    place: Option<String>,
+    #[serde(default)]
     grades: Vec<Graded>,
     #[serde(default)]
     votes: Vec<Voted>,
@@ -111,7 +117,8 @@ impl Judged {
         };
         let values = self.grades.iter().filter(|grade| grade.status != Status::Skipped).map(&mut value).collect();
         let (input, cluster, share) = (cluster(self.input.as_deref()), cluster(self.group.as_deref()), self.share());
-        Mark { id: self.id, position, input, cluster, graders: self.graders, share, values }
+        let place = self.place.filter(|_| self.graders.is_some());
+        Mark { id: self.id, position, input, cluster, graders: self.graders, tags: self.tags, place, share, values }
     }
 
     /// A panel's votes are folded within each repeat, as they are for the verdict.
@@ -129,22 +136,29 @@ impl Judged {
 }
 
 impl Engine {
-    /// The run with this id, or else the saved JSON report at this path.
+    /// The saved JSON report at this path, or else the run with this id.
     pub async fn snapshot(&self, id_or_path: &str) -> Result<Snapshot> {
-        let path = Path::new(id_or_path);
-        let is_path = path.exists() || path.extension().is_some() || path.components().count() > 1;
-        match self.store.run_of(&[crate::Kind::Judge, crate::Kind::Suite], id_or_path).await {
-            Ok(run) => Snapshot::of_run(&self.store, run).await,
-            Err(error) if error.kind == ErrorKind::NotFound && is_path => {
-                let name = id_or_path.to_owned();
-                blocking(move || saved::read(name)).await
+        match Snapshot::names_file(id_or_path) {
+            true => Snapshot::of_file(id_or_path).await,
+            false => {
+                Snapshot::of_run(&self.store, self.store.run_of(&[Kind::Judge, Kind::Suite], id_or_path).await?).await
             }
-            Err(error) => Err(error),
         }
     }
 }
 
 impl Snapshot {
+    /// Whether `name` stands for a saved report, which needs no store.
+    pub fn names_file(name: &str) -> bool {
+        let path = Path::new(name);
+        name != "latest" && (path.is_file() || path.extension().is_some() || path.components().count() > 1)
+    }
+
+    pub async fn of_file(path: &str) -> Result<Self> {
+        let name = path.to_owned();
+        blocking(move || saved::read(name)).await
+    }
+
     pub async fn of_run(store: &Store, run: Run) -> Result<Self> {
         run.require_verdicts()?;
         // On a task of its own, so that both sides of a diff are parsed at once.
@@ -153,7 +167,7 @@ impl Snapshot {
 
     async fn load(store: Store, run: Run) -> Result<Self> {
         let (mut criteria, mut marks) = (IndexSet::new(), Vec::new());
-        if run.spec.input.ids_given {
+        if run.spec.input.ids_given && run.kind != Kind::Suite {
             let mut outcomes = store.outcomes::<Judged>(&run);
             while let Some((position, judged)) = outcomes.try_next().await? {
                 marks.push(judged.mark(position, &mut criteria));
@@ -161,7 +175,8 @@ impl Snapshot {
         } else {
             let mut rows = store.rows::<Judged>(&run);
             while let Some(row) = rows.try_next().await? {
-                marks.push(Judged { input: Some(row.case.input), ..row.outcome }.mark(row.position, &mut criteria));
+                let judged = Judged { input: Some(row.case.input), place: row.case.place, ..row.outcome };
+                marks.push(judged.mark(row.position, &mut criteria));
             }
         }
         let (name, provenance) = (run.id.clone(), Some(Provenance::of(&run)));
@@ -169,12 +184,22 @@ impl Snapshot {
     }
 
     /// Refuses a planned run that could not be tested against this baseline, before it spends anything.
-    pub fn admit(&self, planned: &Run) -> Result<()> {
+    /// `graders` are a suite's cases, each with the hash of all that will grade it.
+    pub fn admit(&self, store: &Store, planned: &Run, graders: Vec<(String, Key)>) -> Result<()> {
         if planned.spec.options.stop_early.is_some() {
             return Err(Error::invalid("a run that is tested against a baseline cannot stop early")
                 .help("drop --stop-early: the cases that it leaves unjudged could hide a drop"));
         }
-        self.provenance.as_ref().map_or(Ok(()), |base| base.admit(&Provenance::of(planned), self))
+        let provenance = Provenance::of(planned);
+        self.provenance.as_ref().map_or(Ok(()), |base| base.admit(&provenance, self))?;
+        let new = Self {
+            name: "this run".to_owned(),
+            provenance: Some(provenance),
+            criteria: IndexSet::new(),
+            marks: graders.into_iter().map(|(id, key)| Mark { id, graders: Some(key), ..Mark::default() }).collect(),
+            texts: Texts::Stored(store.clone(), Box::new(planned.clone())),
+        };
+        admit_graders(&Pairing::new(self, &new)?, self, &new)
     }
 
     pub(super) fn is_stored(&self) -> bool {

@@ -4,20 +4,41 @@ use super::{Change, Diff, Outcome};
 
 /// `repeats` is how often the new run asked each case.
 pub(super) fn because(diff: &Diff, repeats: u32) -> String {
-    let criteria = diff.criteria.iter().map(|c| (format!("The criterion `{}`", c.name), &c.change));
+    let criteria = diff.criteria.iter().map(|c| (format!("The {} of `{}`", c.figure.words(), c.name), &c.change));
     let mut measures = std::iter::once(("The pass rate".to_owned(), &diff.pass_rate)).chain(criteria);
     let decider = measures.find(|(_, change)| change.outcome == diff.outcome && diff.outcome != Outcome::Same);
     let finding = match decider {
         _ if diff.pass_rate.paired == 0 && diff.outcome == Outcome::Unclear => {
-            return "No case passed or failed in both runs, so nothing could be compared.".to_owned();
+            return format!("No case passed or failed in both runs. {}", compared(diff));
         }
         None => format!("{}, and nothing dropped significantly.", moved("The pass rate", &diff.pass_rate)),
         Some((name, change)) if diff.outcome == Outcome::Unclear => unclear(&name, change, repeats),
         Some((name, change)) => format!("{}, which is more than chance would explain.", moved(&name, change)),
     };
-    match diff.pass_rate.detectable_drop {
-        Some(drop) => format!("{finding} These cases can detect a drop of {} or more in the pass rate.", points(drop)),
-        None => format!("{finding} These cases are too few to detect any drop in the pass rate."),
+    let power = match diff.pass_rate.detectable_drop {
+        Some(drop) => format!(
+            "A real drop of {} in the pass rate would be caught four times in five, and a smaller one less often.",
+            points(drop)
+        ),
+        None => "Too few were compared to catch any drop in the pass rate.".to_owned(),
+    };
+    format!("{finding} {} {power}", compared(diff))
+}
+
+/// How many cases the finding rests on, and why the others are not among them.
+fn compared(diff: &Diff) -> String {
+    let reasons = [
+        (diff.undecided_before.len(), "in review or error in the baseline"),
+        (diff.undecided.len(), "now in review or error"),
+        (diff.missing.len(), "missing"),
+        (diff.added.len(), "new"),
+    ];
+    let (paired, others) = (diff.pass_rate.paired, reasons.iter().map(|(count, _)| count).sum::<usize>());
+    let compared = if paired == 1 { "1 case was compared".to_owned() } else { format!("{paired} cases were compared") };
+    let reasons = reasons.iter().filter(|(count, _)| *count > 0).map(|(count, why)| format!("{count} {why}"));
+    match others {
+        0 => format!("{compared}."),
+        _ => format!("{compared} and {others} could not be ({}).", reasons.collect::<Vec<_>>().join(", ")),
     }
 }
 

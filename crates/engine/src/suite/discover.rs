@@ -49,8 +49,6 @@ pub fn discover(config: &Config, selection: &Selection) -> Result<Vec<Found>> {
     let loaded: Vec<_> = files.par_iter().map(|(path, suite, tags)| load(path, suite, tags)).collect();
     let mut cases: Vec<_> = loaded.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     refuse_twins(&cases)?;
-    let within =
-        |suite: &str, name: &str| suite.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
     let suites: BTreeSet<_> = cases.iter().map(|found| found.suite.as_str()).collect();
     if let Some(name) = selection.suites.iter().find(|name| !suites.iter().any(|suite| within(suite, name))) {
         return Err(Error::invalid(format!("there is no suite `{name}`")).suggest(name, suites));
@@ -69,6 +67,11 @@ pub fn discover(config: &Config, selection: &Selection) -> Result<Vec<Found>> {
         true => Err(Error::invalid("no case of those suites has any of those tags")),
         false => Ok(cases),
     }
+}
+
+/// Whether `suite` is the one called `name`, or lies below it.
+pub(super) fn within(suite: &str, name: &str) -> bool {
+    suite.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 /// Each selected file, with its suite and the suite's tags. A file's suite does not depend on how it was selected,

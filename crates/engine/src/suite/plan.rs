@@ -10,10 +10,10 @@ use assize_input::Source;
 use tokio::sync::Semaphore;
 
 use super::{
-    CodeGraders, Entrant, Examiner, Graders, PythonGraders, Selection, Suite, Test, discover,
+    CodeGraders, Entrant, Examiner, Graders, PythonGraders, Scope, Selection, Suite, Test, discover,
     entrant::Voice,
     rejudge::Earlier,
-    task::{Parts, Stored},
+    task::{self, Parts, Stored},
 };
 use crate::{Bench, Config, Engine, Error, Kind, Plan, Result, Spec};
 
@@ -24,8 +24,8 @@ const MOST_WORKERS: usize = 10_000;
 #[derive(Default)]
 pub struct SuiteRequest {
     pub tests: Vec<Test>,
-    /// Which of the config's `agents` to test. With none, all of them.
-    pub agents: Vec<String>,
+    /// How `tests` were selected, and which of the config's `agents` to test.
+    pub scope: Scope,
     /// An agent to test in place of the config's.
     pub agent: Option<Entrant>,
     /// Judge the answers of this run or JSON report again, and ask no agent.
@@ -47,7 +47,7 @@ pub fn load(config: &Config, selection: &Selection) -> Result<Vec<Test>> {
 impl Engine {
     /// Plans to run each test against each agent. [Start](Plan::started) the plan before executing it.
     pub async fn plan_suite(&self, request: SuiteRequest, mut bench: Bench) -> Result<Plan<Suite>> {
-        let SuiteRequest { mut tests, agents, agent, rejudge, workers, themes, code } = request;
+        let SuiteRequest { mut tests, scope, agent, rejudge, workers, themes, code } = request;
         let mut notes = Vec::new();
         let mut earlier = match &rejudge {
             Some(name) => Some(Earlier::load(&self.store, name, &tests).await?),
@@ -56,10 +56,10 @@ impl Engine {
         let entrants = match (&mut earlier, agent) {
             (Some(earlier), _) => {
                 bench.options.repeats = earlier.spec.options.repeats;
-                stored_entrants(earlier, &agents, &self.config, &mut tests, &mut notes)?
+                stored_entrants(earlier, &scope.agents, &self.config, &mut tests, &mut notes)?
             }
             (None, Some(agent)) => vec![agent],
-            (None, None) => configured_entrants(&self.config, &agents, &mut bench)?,
+            (None, None) => configured_entrants(&self.config, &scope.agents, &mut bench)?,
         };
         check_entrants(&tests, &entrants)?;
         check_options(&bench, &entrants)?;
@@ -90,7 +90,7 @@ impl Engine {
             spec.history = earlier.spec.history;
         }
         let agents = entrants.iter().map(|entrant| entrant.name.clone()).collect();
-        spec.task = serde_json::json!(Stored { agents, seating: examiner.seating.clone() });
+        spec.task = serde_json::json!(Stored { agents, seating: examiner.seating.clone(), scope });
         notes.extend(own_family(&entrants, &bench, &examiner));
         spec.notes = notes;
         let checked = check_questions(&tests, &examiner, spec);
@@ -110,11 +110,13 @@ impl Plan<Suite> {
     }
 }
 
-/// Checks what planning would, with no store and no agent started. Gives what a run would still have to be told.
-pub fn validate(request: &SuiteRequest, mut bench: Bench) -> Result<Vec<String>> {
+/// Checks what planning would, and that the agents and custom graders load, with no store and no case asked.
+/// Gives what a run would still have to be told.
+pub async fn validate(request: &SuiteRequest, mut bench: Bench) -> Result<Vec<String>> {
     let (config, tests) = (bench.config.clone(), &request.tests);
-    let entrants = configured_entrants(&config, &request.agents, &mut bench)?;
-    let mut examiner = Examiner::new(Arc::new(PythonGraders::new(&config)));
+    let entrants = configured_entrants(&config, &request.scope.agents, &mut bench)?;
+    let code = Arc::new(PythonGraders::new(&config));
+    let mut examiner = Examiner::new(code.clone());
     examiner.seat(tests, &mut bench)?;
     let no_agent = config.agent.is_none() && config.agents.is_empty();
     let no_judge = bench.options().judges.is_empty() && config.judge.as_slice().is_empty();
@@ -130,7 +132,10 @@ pub fn validate(request: &SuiteRequest, mut bench: Bench) -> Result<Vec<String>>
             checked => checked?,
         }
     }
-    Ok(notes)
+    let entrants: Vec<_> = entrants.iter().collect();
+    let started = task::start(tests, &entrants, &*code).await;
+    task::close(&entrants, &*code).await;
+    started.map(|()| notes)
 }
 
 /// Tests that `earlier` has no answer to are taken out, with a note.

@@ -9,8 +9,8 @@ use serde_json::json;
 use tokio::sync::Semaphore;
 
 use super::{
-    Answered, Attempt, CodeGraders, Entrant, Examiner, Exchange, Function, Mark, Played, PythonGraders, SuiteSummary,
-    Test, examiner::Seating, themes,
+    Answered, Attempt, CodeGraders, Entrant, Examiner, Exchange, Function, Mark, Played, PythonGraders, Scope,
+    SuiteSummary, Test, examiner::Seating, themes,
 };
 use crate::{
     Bench, Config, Error, Result, Run, Spec, Store,
@@ -24,9 +24,10 @@ pub(super) const EXECUTION: &str = "execution";
 /// What a run stores of its task.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Stored {
+pub(crate) struct Stored {
     pub agents: Vec<Option<String>>,
     pub seating: Seating,
+    pub scope: Scope,
 }
 
 /// Tests and the agents that take them. Clones share the agents.
@@ -67,22 +68,21 @@ impl Suite {
                 judge.prepare(&|_| {}).await?;
             }
         }
-        let mut starts = Vec::new();
-        for (entrant, _) in entrants {
-            let name = entrant.name.as_ref().map(|name| format!(" `{name}`")).unwrap_or_default();
-            let failed = move |error: Error| Error::invalid(format!("cannot load the agent{name}: {}", error.message));
-            starts.extend(entrant.agent().map(|agent| async move { agent.start().await.map_err(failed) }));
-        }
-        try_join_all(starts).await?;
-        let functions: indexmap::IndexSet<&Function> = tests.iter().flat_map(Test::functions).collect();
-        code.start(functions.into_iter().collect()).await
+        let entrants: Vec<_> = entrants.iter().map(|(entrant, _)| entrant).collect();
+        start(tests, &entrants, code.as_ref()).await
     }
 
     /// Lets the agents finish. Without this, they are ended when the last clone is dropped.
     pub async fn close(&self) {
-        let mut closing = vec![self.0.code.close()];
-        closing.extend(self.0.entrants.iter().filter_map(|(entrant, _)| Some(entrant.agent()?.close())));
-        join_all(closing).await;
+        let entrants: Vec<_> = self.0.entrants.iter().map(|(entrant, _)| entrant).collect();
+        close(&entrants, self.0.code.as_ref()).await;
+    }
+
+    /// The id of each case in order, with a hash of all that will grade it.
+    pub fn graders(&self, spec: &Spec) -> Vec<(String, Key)> {
+        let mut cases: Vec<_> = self.0.cases.iter().collect();
+        cases.sort_by_key(|(_, place)| **place);
+        cases.into_iter().map(|(id, (test, _))| (id.clone(), self.fingerprint(&self.0.tests[*test], spec))).collect()
     }
 
     async fn converse(&self, test: &Test, entrant: usize, repeat: u32, asker: &Asker) -> Result<Attempt, Halt> {
@@ -154,6 +154,25 @@ impl Suite {
         let turns: Vec<_> = test.turns.iter().map(super::Stage::grading_json).collect();
         Key::of([json!([turns, judges]).to_string()])
     }
+}
+
+/// Starts the agents and loads the custom graders, and asks neither anything.
+pub(super) async fn start(tests: &[Test], entrants: &[&Entrant], code: &dyn CodeGraders) -> Result<()> {
+    let mut starts = Vec::new();
+    for entrant in entrants {
+        let name = entrant.name.as_ref().map(|name| format!(" `{name}`")).unwrap_or_default();
+        let failed = move |error: Error| Error::invalid(format!("cannot load the agent{name}: {}", error.message));
+        starts.extend(entrant.agent().map(|agent| async move { agent.start().await.map_err(failed) }));
+    }
+    try_join_all(starts).await?;
+    let functions: indexmap::IndexSet<&Function> = tests.iter().flat_map(Test::functions).collect();
+    code.start(functions.into_iter().collect()).await
+}
+
+pub(super) async fn close(entrants: &[&Entrant], code: &dyn CodeGraders) {
+    let mut closing = vec![code.close()];
+    closing.extend(entrants.iter().filter_map(|entrant| Some(entrant.agent()?.close())));
+    join_all(closing).await;
 }
 
 fn extend(history: &mut Vec<Message>, user: &str, answer: &Answer) {
