@@ -19,6 +19,8 @@ pub const MAX_MATCHES: usize = 1000;
 #[derive(Debug, Clone, Default)]
 pub struct CaseFilter {
     pub verdict: Option<String>,
+    /// `verdict` also admits the cases that a reviewer's newest decision gives it.
+    pub or_reviewed: bool,
     /// Only cases with a warning.
     pub warned: bool,
     /// Words in the id, input, output, references or context, in any letter case.

@@ -139,6 +139,7 @@ impl CaseQuery {
             |text: &Option<String>| text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(Into::into);
         CaseFilter {
             verdict: given(&self.verdict),
+            or_reviewed: false,
             warned: self.warned.unwrap_or_default(),
             search: given(&self.search),
             order: self.sort.unwrap_or_default(),

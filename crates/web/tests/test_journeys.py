@@ -145,7 +145,7 @@ def test_with_no_key_a_newcomer_reaches_results_by_keyboard(page: Page, tmp_path
         page.get_by_role("radio", name="General").press("ArrowDown")
         for name in ["Continue", "Try a sample instead", "Continue", "Continue"]:
             tab_to(name)
-        expect(page.get_by_text("cannot grade all of the Legal criteria")).to_be_visible()
+        expect(page.get_by_text("cannot grade by the Legal rubric")).to_be_visible()
         tab_to("Start evaluating")
         expect(page.get_by_text("decided cases passed")).to_be_visible(timeout=600_000)
         expect(page.get_by_role("row", name="May the tenant sublet")).to_contain_text("Failed")
@@ -187,9 +187,12 @@ def test_an_override_is_recorded_beside_the_verdict(page: Page, server: Server) 
     page.get_by_label("Reason").fill("The clause does say thirty days.")
     press(page, "Override: pass")
     press(page, "Results")
-    expect(page.get_by_role("row", name="q4")).to_contain_text(re.compile("Failed.*Passed by Ada Lovelace"))
+    expect(page.get_by_text("1 case got another verdict from a reviewer")).to_be_visible()
+    press(page, "6 Passed")
+    expect(page.get_by_role("row", name="q4")).to_contain_text("Passed by a reviewerAda LovelaceJudge: Failed")
     press(page, "q4")
-    expect(page.get_by_role("heading", name="Case q4")).to_contain_text("Failed")
+    expect(page.get_by_role("heading", name="Case q4")).to_contain_text("Judge: Failed")
+    expect(page.get_by_role("button", name="Change to fail")).to_be_visible()
     expect(page.locator(".decision")).to_contain_text(re.compile(r"thirty days\.Decided by Ada Lovelace, \d+ \w+ 20"))
 
 

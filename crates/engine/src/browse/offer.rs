@@ -26,6 +26,8 @@ pub struct Offered {
     pub name: String,
     pub model: Option<String>,
     pub embedded: bool,
+    /// Whether it gives its reasons in words.
+    pub explains: bool,
     /// Whether cases would leave the server.
     pub hosted: bool,
     /// How the operator can enable it. `None` when it can be chosen.
@@ -58,7 +60,8 @@ impl Offer {
             };
             let name = judge.filter(|_| enable.is_none()).map_or(listing.name, |judge| judge.name().to_owned());
             if judges.iter().all(|known| known.name != name) {
-                judges.push(Offered { name, model: listing.model, embedded, hosted: listing.hosted, enable });
+                let (hosted, explains) = (listing.hosted, listing.kind == Kind::Chat);
+                judges.push(Offered { name, model: listing.model, embedded, explains, hosted, enable });
             }
         }
         let embedded = judges.iter().filter(|judge| judge.embedded);

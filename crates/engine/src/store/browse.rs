@@ -26,8 +26,11 @@ type Ranked = (i64, Option<f64>);
 impl CaseFilter {
     /// `select`, over the index rows of `run` that pass all but the search. Later parameters are numbered from 4.
     fn statement(&self, select: &str, run: &Run, rest: &str) -> Statement {
+        let reviewed = "OR place IN (SELECT place FROM reviews AS own WHERE run = $1 AND verdict = $2 \
+                        AND given = (SELECT max(given) FROM reviews WHERE run = $1 AND place = own.place))";
+        let reviewed = if self.or_reviewed { reviewed } else { "" };
         let sql = format!(
-            "SELECT {select} FROM verdicts WHERE run = $1 AND ($2 = '' OR verdict = $2) AND warnings >= $3 {rest}"
+            "SELECT {select} FROM verdicts WHERE run = $1 AND ($2 = '' OR verdict = $2 {reviewed}) AND warnings >= $3 {rest}"
         );
         statement!(sql, run.number, self.verdict.clone().unwrap_or_default(), self.warned)
     }

@@ -102,7 +102,18 @@ fn page(wizard: &Wizard, query: &Fields, fault: Option<&Fault>) -> Answer {
         scored: rubric.scale != Scale::PassFail,
         threshold: typed(rubric.threshold),
         rows: rubric.criteria.iter().map(row).collect(),
-        ready_made: lacked.map(|ready| (ready.name.as_str(), titled(&ready.name))).collect(),
+        ready_made: lacked
+            .map(|ready| {
+                (
+                    ready.name.as_str(),
+                    if ready.name == "gold" {
+                        "Makes every point of the reference".to_owned()
+                    } else {
+                        titled(&ready.name)
+                    },
+                )
+            })
+            .collect(),
         fault,
         saved: query.get("saved").is_some(),
         focus: query.count("focus").map_or(usize::MAX, |row| row as usize),

@@ -120,7 +120,7 @@ async fn begin(app: &App, wizard: &Wizard, narrowed: bool) -> Result<String> {
     let mut run = setup.plan(&app.engine, app.engine.store.upload(&wizard.id).await?, bench).await?.run;
     run.spec.notes.extend(narrowed.then(|| {
         format!(
-            "The built-in judge checked relevance, correctness and faithfulness. The criteria of {} were not graded.",
+            "The {} rubric was not used, since the built-in judge cannot grade by it. The general rubric took its place.",
             titled(&wizard.setup.rubric.name)
         )
     }));

@@ -1,5 +1,7 @@
 //! Steps 5 and 6: a run's progress, its headline, its warnings and its table of cases.
 
+use std::collections::HashMap;
+
 use askama::Template;
 use assize_engine::{
     Kind, Result, Run, RunStatus,
@@ -11,7 +13,7 @@ use assize_engine::{
 };
 use assize_report::{
     Block, Brief, Report, Tone,
-    figures::{count, counted, excerpt, mean, percent},
+    figures::{count, counted, excerpt, interval, mean, percent},
 };
 use axum::{
     extract::{Query, State},
@@ -69,6 +71,8 @@ struct Verdicts {
     rate: Option<Rate>,
     corrected: Option<Rate>,
     basis: String,
+    /// Set when most cases were not decided, so that the rate must not pass for the file's.
+    thin: Option<String>,
     /// Each verdict's word, class, name and count.
     tiles: Vec<(&'static str, &'static str, String, String)>,
     notes: Vec<String>,
@@ -108,7 +112,9 @@ pub(super) struct Row {
     brief: Brief,
     verdict: String,
     score: String,
-    decision: Option<String>,
+    /// Who confirmed the verdict; or the class and words of the verdict that a reviewer gave instead, and who.
+    confirmed: Option<String>,
+    overridden: Option<(&'static str, String, String)>,
 }
 
 impl Table {
@@ -123,19 +129,18 @@ impl Table {
     ) -> Result<Self> {
         let (entries, reviews) =
             (runs::entries(report, positions).await?, app.engine.store.reviews_at(run, positions).await?);
-        let decision = |review: &Review| match review.confirms() {
-            true => format!("Confirmed by {}", review.reviewer),
-            false => format!("{} by {}", verdict_words(review.verdict.name()), review.reviewer),
-        };
+        let newest =
+            |brief: &Brief| reviews.iter().filter(|review| review.id == brief.id).max_by_key(|review| review.time);
         let row = |brief: Brief| Row {
             link: case_link(&run.id, &brief.id) + then,
             verdict: verdict_words(brief.verdict),
             score: brief.score.map(show_score).unwrap_or_default(),
-            decision: reviews
-                .iter()
-                .filter(|review| review.id == brief.id)
-                .max_by_key(|review| review.time)
-                .map(decision),
+            confirmed: newest(&brief).filter(|review| review.confirms()).map(|review| review.reviewer.clone()),
+            overridden: newest(&brief).filter(|review| !review.confirms()).map(
+                |Review { verdict, reviewer, .. }| {
+                    (Tone::from(*verdict).class(), verdict_words(verdict.name()), reviewer.clone())
+                },
+            ),
             brief: Brief { id: excerpt(&brief.id, 40), because: excerpt(&brief.because, 240), ..brief },
         };
         let rows: Vec<_> = entries.iter().map(|entry| row(entry.brief())).collect();
@@ -163,7 +168,20 @@ impl Verdicts {
             .map(|note| note.replace("name a chat judge with --judge", "choose a chat model as the judge"))
             .collect();
         notes.extend(summary.correction.iter().map(|correction| correction.explanation.clone()));
+        let reviews = app.engine.store.reviews(run).await?;
+        let newest: HashMap<_, _> = reviews.iter().map(|review| (review.position, review.confirms())).collect();
+        let overridden = newest.values().filter(|confirms| !**confirms).count() as u64;
+        let (decided, undecided) = (summary.passed + summary.failed, summary.review + summary.errors);
+        let thin = summary.pass_rate.filter(|_| undecided > decided).map(|rate| {
+            let (judged, rate) = (counted(decided + undecided, "case"), interval(rate, percent));
+            format!("Only {} of {judged} could be decided. Among those, the pass rate is {rate}.", count(decided))
+        });
         let caveats = [
+            (
+                overridden,
+                "case",
+                "got another verdict from a reviewer. The figures here stay the judge’s; the table shows both",
+            ),
             (run.spec.input.leftover_count, "passage", "of the file held no pair, so nothing there was judged"),
             (summary.unstable, "case", "both passed and failed when the judge was asked again"),
             (summary.incomplete, "case", "could be decided although part of the judging failed"),
@@ -188,6 +206,7 @@ impl Verdicts {
             rate: Rate::new("Pass rate", summary.pass_rate),
             corrected: Rate::new("Pass rate, corrected by people’s labels", summary.corrected_rate),
             basis,
+            thin,
             tiles: Verdict::ALL.into_iter().zip(counts).map(tile).collect(),
             notes,
             causes: summary
@@ -234,7 +253,8 @@ pub(crate) async fn show(State(app): State<App>, Named(run): Named, Query(query)
         }
         None => None,
     };
-    let (found, filter) = (query.find(&app, &run).await?, query.filter());
+    let filter = CaseFilter { or_reviewed: true, ..query.filter() };
+    let found = app.engine.store.find_cases(&run, &filter, query.offset(), query.limit()).await?;
     let pager = Pager::new(query.offset(), query.limit(), found.total, |offset| format!("?{}#cases", query.at(offset)));
     let outcomes: &[&'static str] = match run.kind {
         Kind::Judge | Kind::Suite => &["pass", "fail", "review", "error"],

@@ -40,6 +40,8 @@ struct Case<'a> {
     exchanges: Vec<Exchange>,
     /// Each decision's class, verdict, author and time, and reason. The newest is first.
     decisions: Vec<(&'static str, String, String, String)>,
+    /// Whether the newest differs from the judge's verdict.
+    overridden: bool,
     /// Each button's verdict and words. There are none for someone who may not decide.
     buttons: Vec<(&'static str, &'static str)>,
     name: String,
@@ -60,8 +62,12 @@ async fn show(app: &App, who: &Who, run: Run, query: &Fields, typed: &Fields, fa
         let by = format!("{what} by {}, {}", review.reviewer, review.time.format(TIME));
         (Tone::from(review.verdict).class(), verdict_words(review.verdict.name()), by, review.reason)
     };
+    let reviews = store.reviews_at(&run, &[position]).await?;
+    let standing = reviews.last().filter(|review| !review.confirms());
     let buttons = match brief.verdict {
         _ if who.role < Role::Reviewer || run.require_verdicts().is_err() => Vec::new(),
+        _ if standing.is_some_and(|review| review.verdict == Verdict::Pass) => vec![("fail", "Change to fail")],
+        _ if standing.is_some() => vec![("pass", "Change to pass")],
         "pass" => vec![("pass", "Confirm the pass"), ("fail", "Override: fail")],
         "fail" => vec![("fail", "Confirm the failure"), ("pass", "Override: pass")],
         _ => vec![("pass", "Pass it"), ("fail", "Fail it")],
@@ -72,7 +78,8 @@ async fn show(app: &App, who: &Who, run: Run, query: &Fields, typed: &Fields, fa
         verdict: verdict_words(brief.verdict),
         detail: html(&entry.detail(), 3, &run.id),
         exchanges: app.engine.exchanges(&run, position).await?,
-        decisions: store.reviews_at(&run, &[position]).await?.into_iter().rev().map(decision).collect(),
+        overridden: standing.is_some(),
+        decisions: reviews.iter().cloned().rev().map(decision).collect(),
         buttons,
         name: who.signature(typed.get("reviewer")).unwrap_or_default(),
         verified: who.verified().is_some(),
