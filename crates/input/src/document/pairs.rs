@@ -41,11 +41,22 @@ pub(super) fn find(parts: Vec<Part>, wanted: &[&str]) -> Vec<Found> {
         found.extend(tabled.remove(&cut).unwrap_or_default());
         match cuts.get(position + 1) {
             Some(&end) if starts.binary_search(&cut).is_ok() => cutter.pair(cut..end, &mut found),
+            Some(1) if is_title(&pieces[0]) => {
+                found.push(Found::Leftover(pieces[0].place, LeftoverKind::Title, join(&pieces[..1])));
+            }
             Some(&end) => report(&pieces[cut..end], &mut found),
             None => {}
         }
     }
     found
+}
+
+/// Whether the only line above the first pair reads as a title, though it is set like the rest.
+fn is_title(piece: &Piece) -> bool {
+    const LONGEST: usize = 80;
+    let text = piece.text.trim();
+    let is_content = marks::ends_sentence(text) || marks::holds_question(text) || marks::label(text).is_some();
+    piece.is_prose() && !is_content && !text.contains('\n') && text.chars().count() <= LONGEST
 }
 
 /// Splits `Q: Is it safe? A: Yes.` in two.
