@@ -59,14 +59,16 @@ addEventListener("DOMContentLoaded", () => {
   const select = () => {
     const verdict = input("[name=verdict]:checked")?.value;
     const warned = input("#warned")?.checked;
+    const reviewed = input("#reviewed")?.checked;
     const words = input("#words")?.value.trim().toLowerCase();
     selected = cases.filter(
       (item) =>
         (!verdict || item.getAttribute("data-verdict") === verdict) &&
         (!warned || item.hasAttribute("data-warned")) &&
+        (!reviewed || item.hasAttribute("data-reviewed")) &&
         (!words || summary(item).toLowerCase().includes(words)),
     );
-    const parts = [verdict && `the verdict ${verdict}`, warned && "a warning", words && `the words “${words}”`].filter(Boolean);
+    const parts = [verdict && `the verdict ${verdict}`, warned && "a warning", reviewed && "a reviewer’s decision", words && `the words “${words}”`].filter(Boolean);
     condition = parts.length ? ` with ${parts.join(" and ")}, out of ${count(cases.length)} in all` : "";
     limit = PAGE;
     show(selected.slice(0, limit));

@@ -15,6 +15,7 @@ use crate::{
     Block, Brief, Report, Tone,
     figures::{count, counted},
     format::unwritten,
+    reviews,
     spool::Spool,
     terminal::inert,
 };
@@ -37,12 +38,14 @@ struct Tallies {
     verdicts: Vec<Tally>,
     cases: u64,
     warned: u64,
+    reviewed: u64,
 }
 
 impl Tallies {
     fn add(&mut self, brief: &Brief) {
         self.cases += 1;
         self.warned += u64::from(brief.warnings > 0);
+        self.reviewed += u64::from(brief.review.is_some());
         match self.verdicts.iter_mut().find(|tally| tally.verdict == brief.verdict) {
             Some(tally) => tally.cases += 1,
             None => self.verdicts.push(Tally { verdict: brief.verdict, tone: brief.tone, cases: 1 }),
@@ -77,6 +80,8 @@ struct Case<'a> {
     anchor: String,
     score: String,
     warnings: String,
+    /// The class and the words of a person's decision.
+    decision: Option<(&'static str, String)>,
     detail: String,
     deferred: bool,
 }
@@ -117,7 +122,8 @@ pub(crate) async fn write(report: &Report, out: &mut (impl Write + Send)) -> Res
             anchor: anchor(&brief.id),
             score: brief.score.map(show_score).unwrap_or_default(),
             warnings: if brief.warnings > 0 { counted(brief.warnings as u64, "warning") } else { String::new() },
-            detail: fragment(&entry.detail()),
+            decision: brief.review.as_ref().map(|review| (Tone::from(review.verdict).class(), reviews::words(review))),
+            detail: fragment(&reviews::detail(brief.review.as_ref())) + &fragment(&entry.detail()),
             deferred: tallies.cases > PARSED_AT_ONCE,
             brief: &brief,
         };

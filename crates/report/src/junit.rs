@@ -9,7 +9,7 @@ use assize_engine::{Result, gate::Standing};
 use futures::TryStreamExt;
 
 use crate::{
-    Block, Entry, Report, Test, Tone, figures::excerpt, format::unwritten, html::escaped, spool::Spool,
+    Block, Entry, Report, Test, Tone, figures::excerpt, format::unwritten, html::escaped, reviews, spool::Spool,
     terminal::Screen,
 };
 
@@ -57,6 +57,8 @@ struct Ending<'a> {
     kind: &'a str,
     message: String,
     body: String,
+    /// A person's decision, shown however it went.
+    decision: String,
 }
 
 struct Tests {
@@ -85,7 +87,13 @@ impl Tests {
         let test = entry.test().unwrap_or_else(|| Test { suite: suite.to_owned(), name: brief.id, seconds: None });
         let passed = matches!(brief.tone, Tone::Plain | Tone::Good);
         let body = if passed { String::new() } else { plain(&entry.detail()) };
-        self.add(&test, &Ending { tone: brief.tone, kind: brief.verdict, message: brief.because, body })
+        let (message, decision) = match &brief.review {
+            None => (brief.because, String::new()),
+            Some(review) => {
+                (format!("{}. {}", reviews::words(review), brief.because), plain(&reviews::detail(Some(review))))
+            }
+        };
+        self.add(&test, &Ending { tone: brief.tone, kind: brief.verdict, message, body, decision })
     }
 
     /// Adds the report's own result where no case shows it, so that the file is never greener than the exit code.
@@ -100,10 +108,8 @@ impl Tests {
         let (name, message) =
             gate.map_or(("result", "Some cases were not judged."), |gate| (&gate.name, &gate.because));
         let test = Test { suite: "assize".to_owned(), name: name.to_owned(), seconds: None };
-        self.add(
-            &test,
-            &Ending { tone, kind: "gate", message: message.to_owned(), body: plain(&report.gated_summary()) },
-        )
+        let (message, body) = (message.to_owned(), plain(&report.gated_summary()));
+        self.add(&test, &Ending { tone, kind: "gate", message, body, decision: String::new() })
     }
 }
 
@@ -143,14 +149,22 @@ fn document(
 fn test_case(test: &Test, ending: &Ending<'_>) -> String {
     let (name, suite, seconds) = (escaped(&test.name), escaped(&test.suite), test.seconds.unwrap_or_default());
     let start = format!(r#"    <testcase name="{name}" classname="{suite}" time="{seconds:.3}""#);
+    let decision = match ending.decision.as_str() {
+        "" => String::new(),
+        decision => format!("      <system-out>{}</system-out>\n", escaped(decision)),
+    };
     let (element, message, kind) = match ending.tone {
-        Tone::Plain | Tone::Good => return start + "/>\n",
+        Tone::Plain | Tone::Good if decision.is_empty() => return start + "/>\n",
+        Tone::Plain | Tone::Good => return format!("{start}>\n{decision}    </testcase>\n"),
         Tone::Bad => ("failure", ending.message.clone(), format!(r#" type="{}""#, ending.kind)),
         Tone::Error => ("error", ending.message.clone(), format!(r#" type="{}""#, ending.kind)),
         Tone::Unsure => ("skipped", format!("{}: {}", ending.kind, ending.message), String::new()),
     };
     let (message, body) = (excerpt(&message, MESSAGE), escaped(&ending.body));
-    format!("{start}>\n      <{element} message=\"{}\"{kind}>{body}</{element}>\n    </testcase>\n", escaped(&message))
+    format!(
+        "{start}>\n      <{element} message=\"{}\"{kind}>{body}</{element}>\n{decision}    </testcase>\n",
+        escaped(&message)
+    )
 }
 
 fn plain(blocks: &[Block]) -> String {

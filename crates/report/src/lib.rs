@@ -10,6 +10,7 @@ mod listing;
 mod markdown;
 mod panel;
 mod report;
+mod reviews;
 mod spool;
 mod view;
 mod xlsx;

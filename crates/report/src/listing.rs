@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use assize_engine::{Result, Run, Store, core::Case, store::Row};
+use assize_engine::{Result, Run, Store, core::Case, labels::Review, store::Row};
 use futures::{
     FutureExt, StreamExt, TryStreamExt,
     future::BoxFuture,
@@ -51,6 +51,8 @@ pub struct Brief {
     /// The start of its input.
     pub input: String,
     pub warnings: usize,
+    /// A person's latest decision, which a format shows beside the verdict and above the detail.
+    pub review: Option<Review>,
 }
 
 /// The cases of a report, in order.

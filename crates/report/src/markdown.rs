@@ -9,6 +9,7 @@ use crate::{
     Block, Brief, Cell, Listing, Report, Table, Tone,
     figures::{count, excerpt},
     format::unwritten,
+    reviews,
     terminal::inert,
 };
 
@@ -33,16 +34,18 @@ pub(crate) async fn write(report: &Report, out: &mut (impl Write + Send)) -> Res
     writeln!(out, "{}", text.trim_end()).map_err(unwritten)
 }
 
-/// The cases that a reader should look at: failures first, then errors, cases for review and cases with warnings.
+/// The cases that a reader should look at: those that a person decided otherwise than the judge, then failures,
+/// errors, cases for review and cases with warnings.
 async fn notable(cases: &Listing) -> Result<String> {
-    let (mut kept, mut all, mut entries) = (<[Vec<Brief>; 4]>::default(), 0, cases.entries());
+    let (mut kept, mut all, mut entries) = (<[Vec<Brief>; 5]>::default(), 0, cases.entries());
     while let Some(entry) = entries.try_next().await? {
         let brief = entry.brief();
         let kept = &mut kept[match brief.tone {
-            Tone::Bad => 0,
-            Tone::Error => 1,
-            Tone::Unsure => 2,
-            _ if brief.warnings > 0 => 3,
+            _ if brief.review.as_ref().is_some_and(|review| review.verdict.name() != brief.verdict) => 0,
+            Tone::Bad => 1,
+            Tone::Error => 2,
+            Tone::Unsure => 3,
+            _ if brief.warnings > 0 => 4,
             _ => continue,
         }];
         all += 1;
@@ -52,7 +55,14 @@ async fn notable(cases: &Listing) -> Result<String> {
     }
     let row = |brief: Brief| {
         let because = if brief.warnings > 0 { brief.because + " It has a safety warning." } else { brief.because };
-        vec![brief.id.into(), Cell::toned(brief.tone, brief.verdict), brief.input.into(), because.into()]
+        let verdict = match &brief.review {
+            None => Cell::toned(brief.tone, brief.verdict),
+            Some(review) => {
+                let words = format!("{}. {}. {}", brief.verdict, reviews::words(review), review.reason);
+                Cell::toned(review.verdict, words)
+            }
+        };
+        vec![brief.id.into(), verdict, brief.input.into(), because.into()]
     };
     let rows = kept.into_iter().flatten().take(MOST_CASES).map(row);
     let table = (all > 0).then(|| Block::table(&["Case", "Verdict", "Input", "Because"], rows));

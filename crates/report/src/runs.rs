@@ -90,7 +90,14 @@ pub fn caveats(run: &Run) -> Vec<Block> {
     let titles = input.leftovers.iter().filter(|leftover| leftover.kind == LeftoverKind::Title).count() as u64;
     let leftovers = (input.leftover_count > titles).then(|| {
         let parts = counted(input.leftover_count - titles, "part");
-        Block::Note(Tone::Unsure, format!("No case was made of {parts} of {}. `assize read` shows which.", input.name))
+        let first = input.leftovers.iter().find(|leftover| leftover.kind != LeftoverKind::Title);
+        let first = first.map(|first| match excerpt(&first.text, 80).as_str() {
+            "" => format!(" ({})", first.place),
+            text => format!(" ({}: “{text}”)", first.place),
+        });
+        let rest = if input.leftover_count - titles > 1 { " That is the first: `assize read` lists more." } else { "" };
+        let first = first.map_or(". `assize read` shows which.".to_owned(), |first| format!("{first}.{rest}"));
+        Block::Note(Tone::Unsure, format!("No case was made of {parts} of {}{first}", input.name))
     });
     ending.map(|ending| Block::Note(Tone::Error, ending)).into_iter().chain(leftovers).collect()
 }
@@ -191,6 +198,7 @@ pub async fn case(engine: &Engine, run: &Run, id: &str) -> Result<Report> {
     let (brief, exchanges) = (entry.brief(), engine.exchanges(run, position).await?);
     let mut report = Report::new(format!("Case {} of run {}", excerpt(id, 80), run.id));
     report.summary.push(Block::Headline { tone: brief.tone, text: brief.verdict.to_owned(), detail: brief.because });
+    report.summary.extend(crate::reviews::detail(brief.review.as_ref()));
     let reviews = engine.store.reviews_at(run, &[position]).await?;
     report.summary.extend(crate::labels::reviews(&reviews));
     report.set("reviews", reviews);

@@ -25,8 +25,8 @@ const ON_SCREEN: usize = 4;
 pub async fn report(engine: &Engine, run: &Run, gates: &Gates) -> Result<Report> {
     let whole = SuiteSummary::of(&engine.store, run).await?;
     let Findings { agents, differences, failures, gold, themes } = &whole.findings;
-    let mut report = verdicts::summed_up(run, &whole.summary);
-    let layout = Layout::new(run, &whole.summary);
+    let (mut report, layout) = verdicts::summed_up(engine, run, &whole.summary).await?;
+    let reviews = layout.reviews.clone();
     report.cases = Some(Listing::stored(&engine.store, run, layout.columns(), move |row| Tested::new(row, &layout)));
     report.gates = whole.gates(run, gates);
     report.set_all(&whole.findings);
@@ -53,6 +53,7 @@ pub async fn report(engine: &Engine, run: &Run, gates: &Gates) -> Result<Report>
         report.summary.extend(effort(agent));
     }
     report.summary.extend(footer);
+    reviews.add_to(&mut report);
 
     if run.totals.calls + run.totals.cached == 0 {
         report.title.clone_from(&run.spec.input.name);

@@ -4,9 +4,9 @@ mod case;
 
 use assize_engine::{
     Engine, Result, Run,
-    core::{Rubric, Scale, Verdict, show_score},
+    core::{Outcome, Rubric, Scale, Verdict, show_score},
     gate::Gates,
-    labels::Basis,
+    labels::{Basis, Review},
     summary::{CriterionSummary, Example, Summary},
 };
 pub use case::{Judged, Layout, texts};
@@ -14,7 +14,7 @@ pub use case::{Judged, Layout, texts};
 use crate::{
     Block, Cell, Chart, Listing, Report, Tone,
     figures::{count, counted, excerpt, headline_rate, interval, mean, percent, rate},
-    runs,
+    reviews, runs,
 };
 
 /// The most criteria that the terminal lists. The other formats list all.
@@ -23,18 +23,25 @@ const CRITERIA_ON_SCREEN: usize = 12;
 /// The report of a run of `judge` or `run`, under `gates`.
 pub async fn report(engine: &Engine, run: &Run, gates: &Gates) -> Result<Report> {
     let summary = Summary::of(&engine.store, run).await?;
-    let layout = Layout::new(run, &summary);
-    let mut report = summed_up(run, &summary);
+    let (mut report, layout) = summed_up(engine, run, &summary).await?;
     report.gates = gates.apply(run, &summary);
-    let reviews = engine.store.reviews(run).await?;
-    report.record.extend(crate::labels::reviews(&reviews));
-    report.set("reviews", reviews);
+    layout.reviews.add_to(&mut report);
     report.cases = Some(Listing::stored(&engine.store, run, layout.columns(), move |row| layout.entry(row)));
     Ok(report)
 }
 
-/// The report without its cases and gates.
-pub fn summed_up(run: &Run, summary: &Summary) -> Report {
+/// The report without its cases, gates and reviews, and the layout of its cases.
+pub(crate) async fn summed_up(engine: &Engine, run: &Run, summary: &Summary) -> Result<(Report, Layout)> {
+    let layout = Layout::new(run, summary, engine.store.reviews(run).await?);
+    let mut worst = Vec::new();
+    for case in &summary.worst {
+        // A bare number tells a reader nothing of which case it is.
+        let question = match case.id.bytes().all(|byte| byte.is_ascii_digit()) {
+            true => engine.store.row::<Outcome>(run, &case.id).await?.case.input,
+            false => String::new(),
+        };
+        worst.push(example(case, &question, layout.reviews.of(&case.id)));
+    }
     let mut report = Report { errors: summary.errors, unjudged: summary.unjudged, ..Report::about(run) };
     let rubric = run.spec.rubric.as_ref();
     let blocks = &mut report.summary;
@@ -45,8 +52,8 @@ pub fn summed_up(run: &Run, summary: &Summary) -> Report {
     if summary.unjudged < summary.cases {
         blocks.extend(criteria(first));
     }
-    if !summary.worst.is_empty() {
-        blocks.extend([Block::heading("Worst cases"), Block::table(&["", "", ""], summary.worst.iter().map(example))]);
+    if !worst.is_empty() {
+        blocks.extend([Block::heading("Worst cases"), Block::table(&["", "", ""], worst)]);
     }
     let leaning = ["Passes", "Leniency, in points"];
     blocks.extend(summary.panel.iter().flat_map(|panel| crate::panel::blocks(panel, leaning)));
@@ -57,7 +64,7 @@ pub fn summed_up(run: &Run, summary: &Summary) -> Report {
     report.record.extend(rubric.into_iter().flat_map(rubric_blocks));
     report.next = next_steps(run, summary);
     report.set("summary", summary);
-    report
+    Ok((report, layout))
 }
 
 /// The pass rate with its interval, and every count that it leaves out.
@@ -116,9 +123,12 @@ pub fn criteria(criteria: &[CriterionSummary]) -> Option<Block> {
     (!criteria.is_empty()).then(|| Block::table(columns, criteria.iter().map(row)))
 }
 
-fn example(example: &Example) -> Vec<Cell> {
+fn example(example: &Example, question: &str, review: Option<&Review>) -> Vec<Cell> {
     let explanation = if example.explanation == example.because { "" } else { &example.explanation };
+    let question = (!question.trim().is_empty()).then(|| format!("“{}”", excerpt(question, 70)));
     let reason = excerpt(&format!("{} {explanation}", example.because), 260);
+    let decision = review.map(|review| reviews::words(review) + ".");
+    let reason = [question, Some(reason), decision].into_iter().flatten().collect::<Vec<_>>().join(" ");
     vec![Cell::case(&example.id), Cell::toned(example.verdict, example.verdict.name()), reason.into()]
 }
 

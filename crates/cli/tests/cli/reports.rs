@@ -2,6 +2,11 @@
 
 use std::collections::HashMap;
 
+use assize_engine::{
+    Config, Engine,
+    core::Verdict,
+    labels::{Decision, review},
+};
 use assize_mock::{Answer, Mock};
 use calamine::{Data, Reader};
 use pulldown_cmark::{Event, Options, Parser, Tag};
@@ -262,4 +267,87 @@ fn a_result_with_no_cases_is_written_in_every_format() {
         project.read("r.html").contains("<td>&#60;new&#62;</td>") && project.read("r.md").contains("| &lt;new&gt; |")
     );
     assert_eq!(junit_counts(&project.read("r.xml")), [1, 0, 0]);
+}
+
+async fn decide(project: &Project, decisions: &[(&str, Verdict, &str)]) {
+    let engine = Engine::open(Config::default(), Some(&project.store())).await.unwrap();
+    let run = engine.store.run("latest").await.unwrap();
+    for &(id, verdict, reason) in decisions {
+        let decision = Decision { reviewer: "<Ann>".into(), verdict, reason: reason.into(), answer: None };
+        review(&engine.store, &run, id, decision).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn every_format_shows_the_latest_decision_with_its_case() {
+    let project = mixed("before.csv");
+    assert!(!project.read("before.csv").contains("decision"));
+    let decisions = [
+        ("007", Verdict::Pass, ""),
+        ("007", Verdict::Fail, "=Too vague."),
+        ("b", Verdict::Pass, "A slip."),
+        ("b", Verdict::Fail, ""),
+        ("c", Verdict::Pass, "It reads well."),
+    ];
+    decide(&project, &decisions).await;
+    let files = ["txt", "html", "md", "xml", "csv", "xlsx", "jsonl"].map(|end| format!("--output-file r.{end}"));
+    let json = project.run(&format!("report --format json {}", files.join(" "))).json();
+    let note = "Reviewers overrode 1 verdict (1 pass to fail) and confirmed 1. They decided 1 case that the judge did not. The figures are the judge";
+    for file in ["r.txt", "r.html", "r.md", "r.xml"] {
+        let text = project.read(file).split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(text.contains(note) && text.contains("Overridden by reviewers"), "{text}");
+    }
+
+    let first = &json["cases"][0];
+    assert_eq!([&first["verdict"], &first["review"]["verdict"]], ["pass", "fail"]);
+    assert_eq!(json["summary"]["passed"], 1);
+    assert!(project.read("r.jsonl").lines().next().unwrap().contains("=Too vague."));
+
+    let rows = csv_rows(&project.run("report --format csv").stdout);
+    let columns = ["verdict", "decision", "decided_by", "decision_reason", "score"];
+    let seen: Vec<_> = rows.iter().map(|row| columns.map(|key| &row[key])).collect();
+    assert_eq!(seen[..2], [["pass", "fail", "<Ann>", "'=Too vague.", "95"], ["fail", "fail", "<Ann>", "", "85"]]);
+    assert!(rows[0]["decided_at"].ends_with("UTC"));
+    assert_eq!(sheet(&project, "r.xlsx", "Cases")[1][1..4], [Data::from("pass"), "fail".into(), "<Ann>".into()]);
+
+    let html = project.read("r.html");
+    let (line, rest) = html.split_once(r#"id="case-007""#).unwrap().1.split_once("</summary>").unwrap();
+    assert!(line.contains(">pass<") && line.contains("Overridden to fail by &#60;Ann&#62;"), "{line}");
+    assert!(rest.split_once("</details>").unwrap().0.contains("=Too vague.") && !html.contains("<Ann>"));
+    assert!(project.read("r.md").contains("| 007 | **pass. Overridden to fail by &lt;Ann&gt;. =Too vague.** |"));
+
+    let xml = project.read("r.xml");
+    assert_eq!(junit_counts(&xml), [3, 1, 1]);
+    assert!(xml.split_once("</testcase>").unwrap().0.contains("Overridden to fail"), "{xml}");
+    assert!(elements(&xml, "error")[0]["message"].starts_with("Decided as pass by <Ann>."));
+    project.run("show latest 007").says("Overridden to fail by <Ann>");
+}
+
+#[tokio::test]
+async fn a_suite_report_shows_decisions_too() {
+    let project = Project::new();
+    let case = "name: echo\ninput: Hello\noutput: Hello\nexpected:\n  output_contains: [Hello]\n";
+    project.write("s.yaml", case).run("run s.yaml").exits(0);
+    let id = project.run("report --format json").json()["cases"][0]["id"].as_str().unwrap().to_owned();
+    decide(&project, &[(&id, Verdict::Fail, "An echo.")]).await;
+    project.run("report").says("Reviewers overrode 1 verdict");
+    assert_eq!(csv_rows(&project.run("report --format csv").stdout)[0]["decision"], "fail");
+}
+
+#[test]
+fn a_numbered_worst_case_shows_its_question_and_text_left_out_is_quoted_unless_a_title() {
+    let mock = judge("It is thin.");
+    let project = project(&mock, []);
+    let pairs = "Question 1: Is it safe?\nAnswer: It is risky.\n\nQuestion 2: What now?\nAnswer: Rest.\n";
+    let judged = |opening: &str| {
+        project.write("qa.txt", format!("{opening}\n\n{pairs}"));
+        project.run("judge qa.txt --rubric rubric.yaml --format markdown").exits(0).stdout
+    };
+    let titled = judged("Chatbot review, Ward 4");
+    assert!(titled.contains("“Is it safe?” It scored 85") && !titled.contains("No case was made"), "{titled}");
+    let prefaced = judged("These were gathered in March.");
+    assert!(
+        prefaced.contains("1 part of qa.txt (") && prefaced.contains("“These were gathered in March.”"),
+        "{prefaced}"
+    );
 }

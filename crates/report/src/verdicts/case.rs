@@ -8,6 +8,7 @@ use assize_engine::{
         Case, Grade, Message, Outcome, Rubric, Scale, Status, Trace, gold::Item, screen::Warning, show_score,
         verdict::reaches,
     },
+    labels::Review,
     store::Row,
     summary::Summary,
 };
@@ -17,6 +18,7 @@ use serde_json::{Map, Value, json};
 use crate::{
     Block, Brief, Cell, Entry,
     figures::{excerpt, percent},
+    reviews::{self, Reviews},
 };
 
 /// What all the cases of a run share.
@@ -24,29 +26,32 @@ use crate::{
 pub struct Layout {
     rubric: Option<Arc<Rubric>>,
     criteria: Arc<[String]>,
+    pub(crate) reviews: Arc<Reviews>,
 }
 
 impl Layout {
-    pub fn new(run: &Run, summary: &Summary) -> Self {
+    pub fn new(run: &Run, summary: &Summary, reviews: Vec<Review>) -> Self {
         let criteria = summary.criteria.iter().map(|criterion| criterion.name.clone()).collect();
-        Self { rubric: run.spec.rubric.clone().map(Arc::new), criteria }
+        Self { rubric: run.spec.rubric.clone().map(Arc::new), criteria, reviews: Arc::new(Reviews::new(reviews)) }
     }
 
     pub fn columns(&self) -> Vec<String> {
-        let of_case =
-            ["id", "verdict", "score", "because", "input", "output", "reference", "warnings"].map(str::to_owned);
+        let decision: &[&str] = if self.reviews.is_empty() { &[] } else { &reviews::COLUMNS };
+        let rest = ["score", "because", "input", "output", "reference", "warnings"];
+        let of_case = ["id", "verdict"].iter().chain(decision).chain(&rest).map(|name| (*name).to_owned());
         let of_grade = |name| ["status", "score", "explanation", "issues"].map(|part| format!("{name} {part}"));
-        of_case.into_iter().chain(self.criteria.iter().flat_map(of_grade)).collect()
+        of_case.chain(self.criteria.iter().flat_map(of_grade)).collect()
     }
 
     pub fn entry(&self, row: Row) -> Judged {
-        Judged { layout: self.clone(), case: row.case, outcome: row.outcome }
+        Judged { layout: self.clone(), position: row.position, case: row.case, outcome: row.outcome }
     }
 }
 
 #[derive(Debug, Clone)]
 pub struct Judged {
     layout: Layout,
+    position: u64,
     pub case: Case,
     pub outcome: Outcome,
 }
@@ -56,6 +61,8 @@ pub struct Judged {
 struct Saved<'a> {
     #[serde(flatten)]
     outcome: &'a Outcome,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    review: Option<&'a Review>,
     input: &'a str,
     output: &'a str,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
@@ -85,6 +92,7 @@ impl Entry for Judged {
             because: because.clone(),
             input: excerpt(&self.case.input, 160),
             warnings: warnings.len(),
+            review: self.review().cloned(),
         }
     }
 
@@ -92,6 +100,7 @@ impl Entry for Judged {
         let case = &self.case;
         serde_json::to_string(&Saved {
             outcome: &self.outcome,
+            review: self.review(),
             input: &case.input,
             output: &case.output,
             reference: &case.reference,
@@ -106,11 +115,11 @@ impl Entry for Judged {
 
     fn cells(&self) -> Vec<Cell> {
         let (case, outcome) = (&self.case, &self.outcome);
-        let mut cells = vec![
-            outcome.id.as_str().into(),
-            Cell::toned(outcome.verdict, outcome.verdict.name()),
-            Cell::score(outcome.score),
-        ];
+        let mut cells = vec![outcome.id.as_str().into(), Cell::toned(outcome.verdict, outcome.verdict.name())];
+        if !self.layout.reviews.is_empty() {
+            cells.extend(reviews::cells(self.review()));
+        }
+        cells.push(Cell::score(outcome.score));
         cells.extend([&outcome.because, &case.input, &case.output].map(|text| Cell::from(text.as_str())));
         cells.push(case.reference.join("\n").into());
         cells.push(outcome.warnings.iter().map(warning).collect::<Vec<_>>().join("\n").into());
@@ -161,6 +170,10 @@ impl Entry for Judged {
 }
 
 impl Judged {
+    fn review(&self) -> Option<&Review> {
+        self.layout.reviews.at(self.position)
+    }
+
     fn scored_rubric(&self) -> Option<&Rubric> {
         self.layout.rubric.as_deref().filter(|rubric| rubric.scale != Scale::PassFail)
     }
