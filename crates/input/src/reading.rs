@@ -28,6 +28,14 @@ pub struct Reading {
     pub leftover_count: u64,
 }
 
+impl Reading {
+    /// How many pieces of text are in no case, titles aside.
+    pub fn left_out(&self) -> u64 {
+        self.leftover_count
+            - self.leftovers.iter().filter(|leftover| leftover.kind == LeftoverKind::Title).count() as u64
+    }
+}
+
 /// How a file was read as rows. The fields mean what those of [`Reading`] do.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Table {

@@ -87,15 +87,14 @@ pub fn caveats(run: &Run) -> Vec<Block> {
         }
     };
     let input = &run.spec.input;
-    let titles = input.leftovers.iter().filter(|leftover| leftover.kind == LeftoverKind::Title).count() as u64;
-    let leftovers = (input.leftover_count > titles).then(|| {
-        let parts = counted(input.leftover_count - titles, "part");
+    let leftovers = (input.left_out() > 0).then(|| {
+        let parts = counted(input.left_out(), "part");
         let first = input.leftovers.iter().find(|leftover| leftover.kind != LeftoverKind::Title);
         let first = first.map(|first| match excerpt(&first.text, 80).as_str() {
             "" => format!(" ({})", first.place),
             text => format!(" ({}: “{text}”)", first.place),
         });
-        let rest = if input.leftover_count - titles > 1 { " That is the first: `assize read` lists more." } else { "" };
+        let rest = if input.left_out() > 1 { " That is the first: `assize read` lists more." } else { "" };
         let first = first.map_or(". `assize read` shows which.".to_owned(), |first| format!("{first}.{rest}"));
         Block::Note(Tone::Unsure, format!("No case was made of {parts} of {}{first}", input.name))
     });

@@ -191,7 +191,15 @@ impl Store {
 
     /// The position of the judged case with this id.
     pub async fn position(&self, run: &Run, id: &str) -> Result<u64> {
-        let select = statement!("SELECT place FROM verdicts WHERE run = $1 AND id = $2 LIMIT 1", run.number, id);
+        // Ids have no index, but one that is the case's number says where to start looking.
+        let from =
+            id.parse::<u64>().ok().filter(|_| !run.spec.input.ids_given).map_or(0, |number| number.saturating_sub(1));
+        let select = statement!(
+            "SELECT place FROM verdicts WHERE run = $1 AND place >= $3 AND id = $2 LIMIT 1",
+            run.number,
+            id,
+            from
+        );
         let found = self.fetch::<(i64,)>(select).await?.pop().map(|(place,)| place as u64);
         if let Some(position) = found {
             return Ok(position);

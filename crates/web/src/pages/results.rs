@@ -182,7 +182,7 @@ impl Verdicts {
                 "case",
                 "got another verdict from a reviewer. The figures here stay the judge’s; the table shows both",
             ),
-            (run.spec.input.leftover_count, "passage", "of the file held no pair, so nothing there was judged"),
+            (run.spec.input.left_out(), "passage", "of the file held no pair, so nothing there was judged"),
             (summary.unstable, "case", "both passed and failed when the judge was asked again"),
             (summary.incomplete, "case", "could be decided although part of the judging failed"),
         ];
