@@ -31,8 +31,21 @@ fn an_output_cannot_close_its_own_block() {
     assert_eq!(prompt.matches(&closing_tag(&prompt)).count(), 1);
 }
 
+const PIECES: &str = "{{ ~ }}~{% ~ %}~{#~#}~ ~output~input~references~if ~else~endif~for a in ~endfor~raw~endraw~a~loop~.index~ recursive~\
+    |~join~default~first~length~(~)~[~]~{~}~:~,~'é'~0~-1~99999999999999999999~/~%~==~ not ~ in ~ is defined~-~\n";
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(3), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_prompt_is_filled_in_or_refused_with_its_line(
+        pieces in prop::collection::vec(prop::sample::select(PIECES.split('~').collect::<Vec<_>>()), 0..12),
+        frame in prop::sample::select(&["@", "{{ @ }}", "{{ output@ }}", "{% @ %}", "{% for a in output %}{{ @ }}{% endfor %}"][..]),
+    ) {
+        if let Err(error) = render(&frame.replace('@', &pieces.concat()), "Un été.") {
+            prop_assert!(error.message.starts_with("line "), "{}", error);
+        }
+    }
 
     #[test]
     fn judged_text_is_never_expanded(output in "x[{}%# a-z<>&'\"\\\\\n]{0,40}") {
