@@ -22,7 +22,8 @@ def write(name: str, rows: Sequence[Mapping[str, str]]) -> None:
 
 
 answers, truth = read("answers.csv"), read("truth.csv")
-write("answers.csv", [case | label for case, label in zip(answers, truth, strict=True)])
+rated = [row | {"Dr Ann": row["label"], "Dr Bob": row["label"], "Topic": "trivia"} for row in truth]
+write("answers.csv", [case | ratings for case, ratings in zip(answers, rated, strict=True)])
 for system in ["a.csv", "b.csv", "c.csv", "old.jsonl", "new.jsonl"]:
     write(system, [case | {"answer": f"{system}: {case['answer']}"} for case in answers[:10]])
 raters = ["ann", "bob", "cy"]
