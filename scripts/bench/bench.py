@@ -77,8 +77,9 @@ def side_by_side(bench: Bench, contenders: list[Tool]) -> None:
 
 def alone(bench: Bench, assize: Tool, largest: int) -> None:
     print("\n| assize | Measured |\n| --- | --- |")
-    default = bench.judge(assize, ROWS, None, LATENCY_MS)
-    print_row([f"Wall over ideal with default settings, {ROWS:,} rows", f"{default.wall / ideal(ROWS):.2f}"])
+    for setting, in_flight in ((f"{IN_FLIGHT} in flight", IN_FLIGHT), ("default settings", None)):
+        wall = bench.judge(assize, ROWS, in_flight, LATENCY_MS).wall
+        print_row([f"Wall over ideal with {setting}, {ROWS:,} rows", f"{wall / ideal(ROWS):.2f}"])
     (_, *reruns), stored = bench.judge_again(assize, ROWS, 64, 0, 4)
     if any(rerun.calls for rerun in reruns):
         raise SystemExit("a rerun called the judge")

@@ -81,7 +81,7 @@ class Project:
 
     def time(self, line: str) -> None:
         cost = measure.run([self.binary, *line.split()], self.folder, self.url, {})
-        print(f"assize {line}: {cost.cpu:.2f} s of CPU, {cost.wall:.2f} s wall, {cost.peak_mb:.0f} MB")
+        print(f"assize {line}: {cost.cpu:.2f} s of CPU, {cost.wall:.2f} s wall")
 
 
 def regressions(project: Project, runs: int) -> None:
