@@ -1,5 +1,5 @@
 # The server, or with the argument `worker` a worker. See docs/deployment.md.
-FROM rust:1.95-bookworm AS build
+FROM rust:1.100-bookworm AS build
 WORKDIR /src
 COPY Cargo.toml Cargo.lock ./
 COPY crates crates
