@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::Trace;
+use crate::{Key, Trace};
 
 /// One thing to judge. Its serde form is the stored one; [`Case::to_row`] is the one that users see.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -53,6 +53,12 @@ pub struct Message {
 pub struct Rival {
     pub output: String,
     pub system: Option<String>,
+}
+
+/// A hash of what a case was asked, in which spacing and line ends do not count.
+pub fn question_key(history: &[Message], input: &str) -> Key {
+    let texts = history.iter().map(|turn| turn.content.as_str()).chain([input]);
+    Key::of(texts.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")))
 }
 
 impl Case {

@@ -82,15 +82,22 @@ pub struct Finding {
     pub expected: Value,
     /// What it saw, where that is something other than the output.
     pub actual: Value,
+    /// The forbidden tools or texts that it found.
+    #[serde(skip)]
+    pub forbidden: Vec<String>,
 }
 
 impl Finding {
     fn new(passed: bool, message: String, expected: impl Serialize) -> Self {
-        Self { passed, message, expected: json!(expected), actual: Value::Null }
+        Self { passed, message, expected: json!(expected), actual: Value::Null, forbidden: Vec::new() }
     }
 
     fn saw(self, actual: impl Serialize) -> Self {
         Self { actual: json!(actual), ..self }
+    }
+
+    fn caught(self, forbidden: Vec<&String>) -> Self {
+        Self { forbidden: forbidden.into_iter().cloned().collect(), ..self }
     }
 }
 
@@ -128,6 +135,35 @@ impl Check {
             Self::MaxToolCalls { .. } => "max_tool_calls",
             Self::MaxLlmCalls { .. } => "max_llm_calls",
             Self::TaskCompleted { .. } => "task_completed",
+        }
+    }
+
+    /// Whether passing it shows that an answer with no text is as intended: it asks for an empty output, for a task that
+    /// is not completed, or for something that the agent does rather than says.
+    pub fn allows_empty_output(&self) -> bool {
+        match self {
+            Self::Equals { .. } | Self::ToolCalled { .. } | Self::ToolOrder { .. } => true,
+            Self::TaskCompleted { require_success } => !require_success,
+            Self::MinSteps { min_steps } => *min_steps > 0,
+            // A pattern such as `^(?!.*refund)` only forbids.
+            Self::Regex { pattern } => pattern.check("x").is_ok_and(|found| !found.passed),
+            Self::Contains { .. }
+            | Self::NotContains { .. }
+            | Self::JsonSchema { .. }
+            | Self::ToolNotCalled { .. }
+            | Self::MaxSteps { .. }
+            | Self::MaxToolCalls { .. }
+            | Self::MaxLlmCalls { .. } => false,
+        }
+    }
+
+    /// Whether it looks for an empty text, which every output holds.
+    pub fn is_vacuous(&self) -> bool {
+        match self {
+            Self::Contains { values, .. } => values.iter().all(String::is_empty),
+            Self::ToolNotCalled { forbidden } => forbidden.iter().all(|tool| tool.trim().is_empty()),
+            Self::Regex { .. } => json!(self)["pattern"] == "",
+            _ => false,
         }
     }
 
@@ -181,7 +217,7 @@ fn not_contains(output: &str, values: &[String], case_sensitive: bool) -> Findin
         true => format!("The output is free of {}.", quoted(values)),
         false => format!("The output contains the forbidden {}.", quoted(&found)),
     };
-    Finding::new(found.is_empty(), message, values)
+    Finding::new(found.is_empty(), message, values).caught(found)
 }
 
 fn equals(output: &str, expected: &str, normalize_whitespace: bool) -> Finding {
@@ -213,7 +249,7 @@ fn tool_not_called(trace: &Trace, forbidden: &[String]) -> Finding {
         true => format!("The agent did not call {}; {}.", quoted(forbidden), calls(&called)),
         false => format!("The agent called the forbidden {}.", quoted(&used)),
     };
-    Finding::new(used.is_empty(), message, forbidden).saw(called)
+    Finding::new(used.is_empty(), message, forbidden).saw(called).caught(used)
 }
 
 fn tool_order(trace: &Trace, order: &[String]) -> Finding {

@@ -100,6 +100,9 @@ pub struct Grade {
     /// The judge's explanation, or the cause of a skip or an error.
     pub explanation: String,
     pub issues: Vec<String>,
+    /// The forbidden tools or texts that a check found.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub forbidden: Vec<String>,
     /// Other `KEY: value` lines of the reply.
     #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub extra: IndexMap<String, String>,
@@ -154,6 +157,17 @@ pub struct Outcome {
     /// In a suite, a hash of all that grades this case. Two outcomes are comparable only if it is the same.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub graders: Option<Key>,
+    /// In a suite, whether a new failure loses a baseline's gate by itself, where the case says so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub critical: Option<bool>,
+}
+
+impl Outcome {
+    /// Whether it failed on a fact, such as a check or an empty answer, and not only on a judge's word.
+    pub fn failed_a_check(&self) -> bool {
+        let mut grades = self.grades.iter().chain(self.votes.iter().flat_map(|vote| &vote.grades));
+        self.verdict == Verdict::Fail && grades.any(|grade| grade.status == Status::Fail && grade.judge.is_none())
+    }
 }
 
 /// The verdict that one judge reached in one repeat.

@@ -20,7 +20,7 @@ pub mod screen;
 pub mod verdict;
 pub mod yaml;
 
-pub use case::{Case, Message, Rival};
+pub use case::{Case, Message, Rival, question_key};
 pub use error::{Error, ErrorKind, Result, nearest};
 pub use exchange::{Chat, Decide, Decision, Evidence, Finish, Key, Narrow, Question, Reply, Request, Spend, Usage};
 pub use grade::{Grade, Outcome, Status, Verdict, Vote};

@@ -8,7 +8,7 @@ pub use comparer::{Comparer, Question};
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::{Case, verdict::majority};
+use crate::{Case, screen::Warning, verdict::majority};
 
 /// The order in which a judge is shown the two outputs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -151,6 +151,7 @@ pub struct PairOutcome {
     pub because: String,
     /// Empty when the outputs are identical.
     pub votes: Vec<PairVote>,
+    pub warnings: Vec<Warning>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub system_a: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -184,7 +185,7 @@ impl PairOutcome {
         };
         let system_b = case.rival.as_ref().and_then(|rival| rival.system.clone());
         let (id, system_a, group) = (case.id.clone(), case.system.clone(), case.group.clone());
-        Self { id, winner, because, votes, system_a, system_b, group }
+        Self { id, winner, because, votes, warnings: Vec::new(), system_a, system_b, group }
     }
 }
 

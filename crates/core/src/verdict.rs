@@ -8,6 +8,11 @@ const ROUNDING: f64 = 1e-9;
 /// The name of the check that fails an empty output before any call.
 pub const NOT_EMPTY: &str = "not_empty";
 
+/// The grade of an output that says nothing.
+pub fn empty_output() -> Grade {
+    Grade::new(NOT_EMPTY, Status::Fail, "The output is empty.")
+}
+
 /// Whether `score` reaches `bar`. Equal passes.
 pub fn reaches(score: f64, bar: f64) -> bool {
     score >= bar - ROUNDING
@@ -195,6 +200,6 @@ pub fn reweigh(rubric: &Rubric, outcome: Outcome) -> Outcome {
         true => vec![decide(rubric, outcome.grades)],
         false => outcome.votes.into_iter().map(again).collect(),
     };
-    let Outcome { id, warnings, system, group, tags, graders, .. } = outcome;
-    Outcome { warnings, system, group, tags, graders, ..fold(id, votes) }
+    let Outcome { id, warnings, system, group, tags, graders, critical, .. } = outcome;
+    Outcome { warnings, system, group, tags, graders, critical, ..fold(id, votes) }
 }

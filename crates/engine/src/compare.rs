@@ -28,7 +28,8 @@ pub struct Comparing(Comparer);
 impl Indexed for PairOutcome {
     fn index(&self) -> Index {
         let settled = self.votes.iter().all(|vote| vote.winner != Winner::Error);
-        Index { id: self.id.clone(), verdict: self.winner.name(), score: self.winner.score(), warnings: 0, settled }
+        let (id, warnings) = (self.id.clone(), self.warnings.len());
+        Index { id, verdict: self.winner.name(), score: self.winner.score(), warnings, settled }
     }
 }
 
@@ -70,6 +71,24 @@ impl Comparing {
         Ok(PairVote::new(asker.spec().judges[seat].name.clone(), repeat, [a_first?, b_first?]))
     }
 
+    async fn outcome(&self, case: &Case, asker: &Asker) -> Result<PairOutcome, Halt> {
+        let ([a, b], spec) = (outputs(case), asker.spec());
+        if a == b {
+            return Ok(PairOutcome::fold(case, Vec::new()));
+        }
+        let (shown, mut votes) = (asker.shown(case), Vec::new());
+        for seat in asker.sitting(&spec.panel, &systems(case)) {
+            for repeat in 0..spec.options.repeats {
+                votes.push(self.vote(&shown, asker, seat, repeat));
+            }
+        }
+        let outcome = PairOutcome::fold(case, all(votes).await?);
+        match spec.escalate.filter(|_| matches!(outcome.winner, Winner::Flipped | Winner::Error)) {
+            Some(seat) => Ok(PairOutcome::fold(case, vec![Box::pin(self.vote(&shown, asker, seat, 0)).await?])),
+            None => Ok(outcome),
+        }
+    }
+
     /// Tries the user's prompt on every pair, and notes those that the judges' own family had a hand in.
     pub(crate) async fn check(&self, store: &Store, run: &Run, bench: &Bench) -> Result<Vec<String>> {
         let (mut cases, mut own_family) = (store.cases(run), 0);
@@ -107,21 +126,7 @@ impl Task for Comparing {
     type Summary = Comparison;
 
     async fn judge(&self, case: Case, asker: &Asker) -> Result<PairOutcome, Halt> {
-        let ([a, b], spec) = (outputs(&case), asker.spec());
-        if a == b {
-            return Ok(PairOutcome::fold(&case, Vec::new()));
-        }
-        let (shown, mut votes) = (asker.shown(&case), Vec::new());
-        for seat in asker.sitting(&spec.panel, &systems(&case)) {
-            for repeat in 0..spec.options.repeats {
-                votes.push(self.vote(&shown, asker, seat, repeat));
-            }
-        }
-        let outcome = PairOutcome::fold(&case, all(votes).await?);
-        match spec.escalate.filter(|_| matches!(outcome.winner, Winner::Flipped | Winner::Error)) {
-            Some(seat) => Ok(PairOutcome::fold(&case, vec![Box::pin(self.vote(&shown, asker, seat, 0)).await?])),
-            None => Ok(outcome),
-        }
+        Ok(PairOutcome { warnings: asker.screen(&case), ..self.outcome(&case, asker).await? })
     }
 
     async fn summarize(&self, store: &Store, run: &Run) -> Result<Comparison> {

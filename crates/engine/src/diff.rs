@@ -1,8 +1,10 @@
 //! The regression test between two runs: pair their cases, test what moved, and say why.
 
 mod columns;
+mod measures;
 mod pairing;
 mod provenance;
+mod rules;
 mod saved;
 mod snapshot;
 mod wording;
@@ -10,14 +12,13 @@ mod wording;
 use std::cmp::Ordering;
 
 pub use assize_stats::comparison::{Change, Outcome};
-use assize_stats::{
-    Estimate,
-    comparison::{Measure, Regression},
-};
+use assize_stats::{Estimate, comparison::Regression};
 use columns::Columns;
+use measures::Measures;
 use pairing::Pairing;
 pub use provenance::Changed;
 use provenance::Provenance;
+pub use rules::{Blocker, Reason};
 use serde::Serialize;
 use snapshot::Mark;
 pub use snapshot::{Answered, Snapshot};
@@ -39,7 +40,7 @@ pub struct Diff {
     pub outcome: Outcome,
     /// What decided the outcome, in a sentence or two.
     pub because: String,
-    /// The new pass rate less the baseline's, over the cases that both decided.
+    /// The new pass rate less the baseline's, over the cases that could be compared.
     pub delta: Option<Estimate>,
     pub margin: f64,
     /// The runs' ids, or their reports' paths.
@@ -48,10 +49,17 @@ pub struct Diff {
     pub pass_rate: Change,
     /// Each on a scale from 0 to 1.
     pub criteria: Vec<CriterionChange>,
+    /// In a suite, the cases that keep the gate from holding whatever the statistics, the gravest reason first.
+    pub blockers: Vec<Blocker>,
+    /// The ids of the cases whose failure may be noise, and those that asking again showed to be.
+    #[serde(skip)]
+    pub to_ask_again: Vec<String>,
+    pub passed_when_asked_again: Vec<String>,
     /// The ids of the cases that went from pass to fail, and the other way.
     pub regressed: Vec<String>,
     pub improved: Vec<String>,
-    /// The ids of the cases that only the baseline has, and that only the new run has.
+    /// The ids of the cases that only the baseline has, and that only the new run has. Where the runs are two samples
+    /// of traffic, none is missing.
     pub missing: Vec<String>,
     pub added: Vec<String>,
     /// The ids of the cases that the baseline decided and the new run left in review or error.
@@ -121,18 +129,15 @@ impl Diff {
         }
         let pairing = Pairing::new(base, new)?;
         provenance::admit_graders(&pairing, base, new)?;
-        notes.extend(pairing.note.clone());
 
         let columns = Columns::new(base, new);
-        let (mut pass_rate, mut criteria) = (Measure::default(), vec![Measure::default(); base.criteria.len()]);
+        let Measures { pass_rate, criteria } = Measures::new(&pairing, &columns, base, new);
+        let is_new_sample = !new.is_suite() && pairing.is_new_sample();
         let [mut regressed, mut improved, mut missing, mut undecided, mut undecided_before] = [const { Vec::new() }; 5];
         for (before, after) in pairing.all() {
             let share = after.and_then(|after| after.share);
-            before.share.into_iter().for_each(|base| pass_rate.add(base, share, before.cluster));
-            for (criterion, base, new) in columns.values(before, after) {
-                criteria[criterion].add(base, new, before.cluster);
-            }
             match (after, moved(before, after)) {
+                (None, _) if is_new_sample => {}
                 (None, _) => missing.push(before.id.clone()),
                 (Some(after), Ordering::Less) => regressed.push(after.id.clone()),
                 (Some(after), Ordering::Greater) => improved.push(after.id.clone()),
@@ -155,8 +160,12 @@ impl Diff {
         let dropped: Vec<_> = dropped.filter_map(|criterion| base.criteria.get_index_of(&criterion.name)).collect();
         let (before, after): (Vec<_>, Vec<_>) = furthest_fallen(&pairing, &columns, &dropped).into_iter().unzip();
         let shown = base.answered(&before).await?.into_iter().zip(new.answered(&after).await?);
+        let blockers = if new.is_suite() { rules::blockers(&pairing, base, new) } else { Vec::new() };
+        // A suite's run that was stopped has cases that no list names.
+        let stopped = (new.is_suite() && new.unjudged() > 0).then_some(Outcome::Unclear);
+        let by_rule = blockers.iter().map(|blocker| blocker.reason.outcome()).chain(stopped);
         let mut diff = Self {
-            outcome: test.outcome,
+            outcome: by_rule.fold(test.outcome, Ord::min),
             because: String::new(),
             delta: test.pass_rate.delta,
             margin,
@@ -164,6 +173,14 @@ impl Diff {
             new: new.name.clone(),
             pass_rate: test.pass_rate,
             criteria,
+            blockers,
+            to_ask_again: rules::flipped(&pairing).cloned().collect(),
+            passed_when_asked_again: new
+                .asked_again
+                .iter()
+                .filter(|case| case.passed)
+                .map(|case| case.id.clone())
+                .collect(),
             regressed,
             improved,
             missing,
@@ -175,7 +192,7 @@ impl Diff {
             examples: shown.map(|(base, new)| Example { base, new }).collect(),
             notes,
         };
-        diff.because = wording::because(&diff, new.provenance.as_ref().map_or(1, |run| run.spec.options.repeats));
+        diff.because = wording::because(&diff, new);
         Ok(diff)
     }
 

@@ -1,12 +1,20 @@
 //! Gates, and what they make of a run: it holds, it is lost, or the run cannot tell.
+//!
+//! [`Gates::apply`] is a pure function of a run's counts and labels. Turning a pass into anything else never
+//! improves its result.
 
+mod evidence;
+mod pass_rate;
+
+pub use evidence::{Counts, Evidence, LabelEvidence, Range};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, Run, RunStatus, labels::Basis, summary::Summary};
+use crate::{Error, Result};
 
 /// A rate that equals its gate on paper may miss it by a rounding error.
 const ROUNDING: f64 = 1e-12;
 
+pub(crate) const ON_PASS_RATE: &str = "min_pass_rate";
 const ON_WARNINGS: &str = "fail_on_warning";
 
 /// In order of precedence: a gate that is surely lost outweighs one that is undecided.
@@ -77,10 +85,15 @@ impl Gates {
         self.min_pass_rate.map_or(Ok(()), check_rate)
     }
 
-    pub fn apply(&self, run: &Run, summary: &Summary) -> Vec<Gate> {
-        let rate = self.min_pass_rate.map(|bar| pass_rate(bar, run, summary));
-        let failures = self.max_failures.map(|most| failures(most, summary));
-        [rate, failures, self.fail_on_warning.then(|| warnings(summary))].into_iter().flatten().collect()
+    /// Whether one of them says how many cases must pass.
+    pub fn on_quality(&self) -> bool {
+        self.min_pass_rate.is_some() || self.max_failures.is_some()
+    }
+
+    pub fn apply(&self, evidence: &Evidence) -> Vec<Gate> {
+        let rate = self.min_pass_rate.map(|bar| pass_rate::gate(bar, evidence));
+        let failures = self.max_failures.map(|most| failures(most, evidence));
+        [rate, failures, self.fail_on_warning.then(|| warnings(&evidence.counts))].into_iter().flatten().collect()
     }
 }
 
@@ -91,59 +104,22 @@ pub fn check_rate(rate: f64) -> Result<()> {
     Err(Error::invalid(format!("{rate} is not a rate between 0 and 1")).help("write 80% as 0.8"))
 }
 
-fn pass_rate(bar: f64, run: &Run, summary: &Summary) -> Gate {
-    let cases = summary.cases as f64;
-    let (name, passes, open) = match summary.corrected_rate.zip(summary.correction.as_ref()) {
-        None => ("pass rate", summary.passed as f64, summary.undecided()),
-        Some((rate, correction)) => {
-            let open = if correction.basis == Basis::Sample { 0 } else { summary.errors + summary.unjudged };
-            ("corrected pass rate", rate.value * (cases - open as f64), open)
-        }
-    };
-    let (worst, best) = (passes / cases, (passes + open as f64) / cases);
-    let percent = |rate: f64| format!("{}%", assize_core::show_score(rate * 100.0));
-    let (gate, judged) = (percent(bar), summary.cases - summary.unjudged);
-    let decided_early = run.spec.options.stop_early == Some(bar) && summary.corrected_rate.is_none();
-    let (standing, because) = match (run.status, Standing::between(worst, best, bar)) {
-        (RunStatus::GateHeld, _) if decided_early => {
-            (Standing::Holds, format!("{judged} cases showed that the pass rate reaches {gate}"))
-        }
-        (RunStatus::GateLost, _) if decided_early => {
-            (Standing::Lost, format!("{judged} cases showed that the pass rate is below {gate}"))
-        }
-        (_, Standing::Holds) if open == 0 => {
-            (Standing::Holds, format!("the {name} of {} reaches {gate}", percent(worst)))
-        }
-        (_, Standing::Lost) if open == 0 => {
-            (Standing::Lost, format!("the {name} of {} is below {gate}", percent(worst)))
-        }
-        (_, standing) => {
-            let range = format!("{} to {}", percent(worst), percent(best));
-            (standing, format!("with {open} undecided, the {name} could be {range}, against a gate of {gate}"))
-        }
-    };
-    let at_best = summary.labelled.map_or(1.0, |bounds| bounds.range(summary.cases).1);
-    let refuted = (at_best < bar - ROUNDING)
-        .then(|| format!("by people's labels the pass rate is at most {}, below {gate}", percent(at_best)));
-    Gate { name: "min_pass_rate".into(), standing, because }.unless(refuted)
-}
-
-fn failures(most: u64, summary: &Summary) -> Gate {
-    let (failed, open) = (summary.failed, summary.undecided());
+fn failures(most: u64, evidence: &Evidence) -> Gate {
+    let (failed, open) = (evidence.counts.failed(), evidence.counts.undecided());
     let standing = Standing::between(-((failed + open) as f64), -(failed as f64), -(most as f64));
     let allowed = if most == 0 { "every case must pass".to_owned() } else { format!("at most {most} may fail") };
     let undecided = if open == 0 { String::new() } else { format!(" and {open} undecided") };
-    let refuted = summary.labelled.filter(|bounds| bounds.failed > most);
-    let refuted = refuted.map(|bounds| format!("people's labels fail {}; {allowed}", bounds.failed));
+    let refuted = (evidence.failed_by_people > most)
+        .then(|| format!("people's labels fail {}; {allowed}", evidence.failed_by_people));
     Gate { name: "max_failures".into(), standing, because: format!("{failed} failed{undecided}; {allowed}") }
         .unless(refuted)
 }
 
-fn warnings(summary: &Summary) -> Gate {
-    let (standing, because) = match (summary.warned, summary.unjudged) {
+fn warnings(counts: &Counts) -> Gate {
+    let (standing, because) = match (counts.warned, counts.unjudged) {
         (0, 0) => (Standing::Holds, "no case has a warning".to_owned()),
         (0, unjudged) => (Standing::Unclear, format!("{unjudged} cases were not screened")),
-        (warned, _) => (Standing::Lost, format!("{warned} of {} cases have a warning", summary.cases)),
+        (warned, _) => (Standing::Lost, format!("{warned} of {} cases have a warning", counts.cases())),
     };
     Gate { name: ON_WARNINGS.into(), standing, because }
 }

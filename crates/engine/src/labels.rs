@@ -11,11 +11,13 @@ mod gold;
 mod import;
 mod review;
 mod sample;
+mod strata;
 pub(crate) mod words;
 
 pub use bounds::Bounds;
 pub(crate) use collect::{Collected, Labelled};
 pub(crate) use columns::Column;
+pub(crate) use correction::Samples;
 pub use correction::{Basis, Correction};
 pub use form::{Answers, Form, Question};
 pub use gold::{Gold, gold};
@@ -23,6 +25,7 @@ pub use import::{Given, ImportOptions, Imported};
 pub use review::{Decision, Review, review};
 pub(crate) use sample::MAX_SAMPLE;
 pub use sample::{Item, Progress, Sheet};
+pub(crate) use strata::Sample;
 
 use crate::{Error, Result};
 

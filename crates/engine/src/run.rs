@@ -145,6 +145,9 @@ impl Run {
 }
 
 impl Spec {
+    /// The value of `questions` in a run that does not record them. It matches no other run.
+    pub const UNKNOWN_QUESTIONS: Key = Key([0; 16]);
+
     /// The task's own part, as its type.
     pub fn task<T: DeserializeOwned>(&self) -> Result<T> {
         T::deserialize(&self.task).map_err(crate::store::damaged)

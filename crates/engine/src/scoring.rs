@@ -5,7 +5,7 @@ use std::sync::Arc;
 use assize_core::{
     Case, Grade, Outcome, Rubric, Status, Verdict, Vote, gold,
     grader::{Applies, Grader, Marked},
-    verdict::{NOT_EMPTY, decide, fold},
+    verdict::{decide, empty_output, fold},
 };
 use assize_input::Source;
 use futures::TryStreamExt;
@@ -64,8 +64,7 @@ impl Scorer {
     ) -> Result<Outcome, Halt> {
         let about = |outcome| Outcome { system: case.system.clone(), group: case.group.clone(), ..outcome };
         if case.output.trim().is_empty() {
-            let check = Grade::new(NOT_EMPTY, Status::Fail, "The output is empty.");
-            return Ok(about(fold(case.id.clone(), vec![decide(&self.rubric, vec![check])])));
+            return Ok(about(fold(case.id.clone(), vec![decide(&self.rubric, vec![empty_output()])])));
         }
         let shown = asker.shown(case);
         let sitting = asker.sitting(&self.panel, &[case.system.as_deref()]);

@@ -44,7 +44,10 @@ pub use transfer::Copied;
 use crate::{Error, Result};
 
 /// The store's format version is the number of these that it has had. A released one is never edited.
-const MIGRATIONS: [(&str, &str); 1] = [("store", include_str!("../migrations/1_store.sql"))];
+const MIGRATIONS: [(&str, &str); 2] = [
+    ("store", include_str!("../migrations/1_store.sql")),
+    ("kept samples", include_str!("../migrations/2_kept_samples.sql")),
+];
 
 const DATABASE: &str = "assize.db";
 

@@ -3,6 +3,7 @@
 //! [`discover`] and [`TestCase::parse`] read cases as written, and [`Test::check`] makes one ready to run.
 //! [`Engine::plan_suite`](crate::Engine::plan_suite) runs tests against agents; an [`Examiner`] grades one given answer.
 
+mod ask_again;
 mod config;
 mod custom;
 mod data;
@@ -25,6 +26,7 @@ mod task;
 mod test;
 mod themes;
 
+pub use ask_again::AskedAgain;
 pub use config::{Defaults, Execution, GraderDefaults, LlmDefaults, Seconds, SuiteConfig, Thresholds};
 pub use custom::{CodeGraders, Function, PythonGraders, Seen};
 pub use discover::{Selection, discover};

@@ -1,17 +1,22 @@
 //! Summing up the outcomes of `judge` and `run`, in one pass and flat memory.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+mod lead;
+
+use std::hash::Hasher;
 
 use assize_core::{Grade, Outcome, Rubric, Scale, Status, Verdict, grader::Style, screen::WarningKind};
 use assize_stats::{Clustered, Estimate};
 use futures::TryStreamExt;
 use indexmap::IndexMap;
+pub use lead::Lead;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use siphasher::sip::SipHasher13;
 
 use crate::{
-    Result, Run, Store, Totals,
-    labels::{Bounds, Correction},
+    Result, Run, RunStatus, Store, Totals,
+    gate::{Counts, Evidence, Range},
+    labels::{Bounds, Correction, Samples},
     panel::{Panel, PanelTally},
     scoring::accuracy_unchecked,
 };
@@ -30,12 +35,19 @@ pub struct Summary {
     pub cases: u64,
     pub passed: u64,
     pub failed: u64,
+    /// Those of the failed that failed a check or had no answer. `None` in a stored summary that does not say.
+    pub failed_by_check: Option<u64>,
     pub review: u64,
     pub errors: u64,
     /// Cases that the run stopped before.
     pub unjudged: u64,
+    /// Cases that the input holds too little of to judge. They are not among `cases`, and gates count them.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub left_out: u64,
     /// Over passed and failed cases.
     pub pass_rate: Option<Estimate>,
+    /// Over all cases.
+    pub pass_range: Option<Range>,
     /// The rate that people would have given, and what it rests on. Labels come after a run, so these two are
     /// never stored.
     pub corrected_rate: Option<Estimate>,
@@ -105,11 +117,17 @@ impl Summary {
         summary.corrected(store, run).await
     }
 
-    pub(crate) async fn corrected(self, store: &Store, run: &Run) -> Result<Self> {
-        let correction = Correction::of(store, run, &self).await?;
+    pub(crate) async fn corrected(mut self, store: &Store, run: &Run) -> Result<Self> {
+        let samples = Samples::of(store, run).await?;
+        if samples.is_some() && self.failed_by_check.is_none() {
+            let count = async |count, (_, outcome): (u64, Outcome)| Ok(count + u64::from(outcome.failed_a_check()));
+            self.failed_by_check = Some(store.outcomes(run).try_fold(0, count).await?);
+        }
+        let correction = samples.and_then(|samples| samples.correction(&self));
+        let pass_range = Some(self.counts().range());
         let labelled = Bounds::of_all(store, run).await?.or(self.labelled);
         let corrected_rate = correction.as_ref().and_then(|correction| correction.rate);
-        let mut summary = Self { corrected_rate, correction, labelled, ..self };
+        let mut summary = Self { pass_range, corrected_rate, correction, labelled, ..self };
         let note = labelled.and_then(|bounds| bounds.note(&summary));
         summary.notes.extend(note);
         Ok(summary)
@@ -118,9 +136,10 @@ impl Summary {
     /// Adds the correction to the JSON of a run's summary, for fronts that pass it on as it is.
     pub async fn correct_json(store: &Store, run: &mut Run) -> Result<()> {
         if run.summary.is_some() && run.require_verdicts().is_ok() {
-            let Self { corrected_rate, correction, labelled, .. } = Self::of(store, run).await?;
+            let Self { pass_range, corrected_rate, correction, labelled, .. } = Self::of(store, run).await?;
             if let Some(Value::Object(stored)) = &mut run.summary {
                 stored.extend([
+                    ("pass_range".into(), json!(pass_range)),
                     ("corrected_rate".into(), json!(corrected_rate)),
                     ("correction".into(), json!(correction)),
                 ]);
@@ -142,10 +161,38 @@ impl Summary {
         Ok(Summary { labelled: Bounds::of_file(store, run).await?, ..summary })
     }
 
-    /// The cases that neither passed nor failed.
-    pub fn undecided(&self) -> u64 {
-        self.review + self.errors + self.unjudged
+    pub fn counts(&self) -> Counts {
+        let failed_by_check = self.failed_by_check.unwrap_or(0);
+        Counts {
+            passed: self.passed,
+            failed_by_judge: self.failed - failed_by_check,
+            failed_by_check,
+            review: self.review,
+            errors: self.errors,
+            unjudged: self.unjudged + self.left_out,
+            warned: self.warned,
+        }
     }
+
+    /// What gates decide by.
+    pub fn evidence(&self, run: &Run) -> Evidence {
+        // Stopping early tests the cases that were read, so it says nothing of those that were left out.
+        let held = match run.status {
+            RunStatus::GateHeld if self.left_out == 0 => Some(true),
+            RunStatus::GateLost if self.left_out == 0 => Some(false),
+            _ => None,
+        };
+        Evidence {
+            counts: self.counts(),
+            decided_early: run.spec.options.stop_early.zip(held),
+            labels: self.correction.as_ref().and_then(|correction| correction.evidence),
+            failed_by_people: self.labelled.map_or(0, |bounds| bounds.failed),
+        }
+    }
+}
+
+pub(crate) fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 /// A summary in the making.
@@ -160,10 +207,12 @@ pub struct Tally<'a> {
     panel: Option<PanelTally>,
 }
 
-/// The cluster that a case's `group` stands for.
+/// The cluster that a case's `group` stands for. It decides which half of the labels `tune` spends, and stores rely
+/// on that split, so this hash must never change.
 pub fn cluster(group: Option<&str>) -> Option<u64> {
-    let mut hasher = DefaultHasher::new();
-    group?.hash(&mut hasher);
+    let mut hasher = SipHasher13::new();
+    hasher.write(group?.as_bytes());
+    hasher.write(&[0xff]);
     Some(hasher.finish())
 }
 
@@ -197,6 +246,7 @@ impl<'a> Tally<'a> {
             Verdict::Review => &mut summary.review,
             Verdict::Error => &mut summary.errors,
         } += 1;
+        *summary.failed_by_check.get_or_insert(0) += u64::from(outcome.failed_a_check());
         let warns = |kind| u64::from(outcome.warnings.iter().any(|warning| warning.kind == kind));
         summary.warned += u64::from(!outcome.warnings.is_empty());
         summary.jailbreak_warnings += warns(WarningKind::Jailbreak);
@@ -270,7 +320,9 @@ impl<'a> Tally<'a> {
         summary.cases = run.spec.input.cases;
         summary.unjudged =
             summary.cases.saturating_sub(summary.passed + summary.failed + summary.review + summary.errors);
+        summary.left_out = run.spec.input.cases_left_out;
         summary.pass_rate = self.pass_rate.rate();
+        summary.pass_range = Some(summary.counts().range());
         summary.score = mean(&self.score);
         summary.panel = self.panel.map(PanelTally::finish);
         summary.totals = run.totals.clone();

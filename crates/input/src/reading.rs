@@ -26,6 +26,8 @@ pub struct Reading {
     pub leftovers: Vec<Leftover>,
     /// How many such pieces there are in all.
     pub leftover_count: u64,
+    /// Cases that are known to exist and cannot be judged, such as a trace that records no output.
+    pub cases_left_out: u64,
 }
 
 impl Reading {
@@ -47,6 +49,7 @@ pub struct Table {
     pub encoding: Option<String>,
     pub leftovers: Vec<Leftover>,
     pub leftover_count: u64,
+    pub cases_left_out: u64,
 }
 
 /// Text of the file that is in no case.
@@ -63,7 +66,7 @@ pub struct Leftover {
 pub enum LeftoverKind {
     /// Text that belongs to no pair or row.
     Unpaired,
-    /// A question with no answer.
+    /// A question or a trace whose answer was not recorded.
     Unanswered,
     /// A title or note above a table's header, or a heading between pairs.
     Title,
@@ -75,7 +78,7 @@ impl fmt::Display for LeftoverKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Unpaired => "text in no case",
-            Self::Unanswered => "question with no answer",
+            Self::Unanswered => "no answer recorded",
             Self::Title => "title",
             Self::Unread => "not read",
         })
@@ -91,7 +94,14 @@ impl Leftover {
 impl Table {
     pub(crate) fn leave_all(&mut self, other: Self) {
         self.leftover_count += other.leftover_count - other.leftovers.len() as u64;
+        self.cases_left_out += other.cases_left_out;
         other.leftovers.iter().for_each(|leftover| self.leave(&leftover.place, leftover.kind, &leftover.text));
+    }
+
+    /// Leaves out what stands for at least one case, so that no gate can hold without it.
+    pub(crate) fn leave_case(&mut self, place: impl fmt::Display, kind: LeftoverKind, text: &str) {
+        self.cases_left_out += 1;
+        self.leave(place, kind, text);
     }
 
     pub(crate) fn leave(&mut self, place: impl fmt::Display, kind: LeftoverKind, text: &str) {

@@ -105,18 +105,22 @@ async fn grade(Request { case, turn, alone, history, answer, config, judge }: Re
         let cause = |_| desk.session.stopped().map_or_else(halted, |stop| Error::unavailable(stop.to_string()));
         graded.map_err(cause)?
     };
-    let (verdict, because) = Mark::verdict(&marks);
-    let described = marks.iter().zip(&test.turns[turn].gradings).map(|(mark, by)| describe(mark, by, &answer));
+    // A grader that is called by itself gives its own grade and no other.
+    let gradings = &test.turns[turn].gradings;
+    let marks = if alone.is_some() { &marks[..gradings.len()] } else { &marks };
+    let (verdict, because) = Mark::verdict(marks);
+    let described = marks.iter().enumerate().map(|(index, mark)| describe(mark, gradings.get(index), &answer));
     Ok(json!({"verdict": verdict, "because": because, "marks": described.collect::<Vec<_>>()}))
 }
 
-fn describe(mark: &Mark, grading: &Grading, answer: &Answer) -> Value {
+fn describe(mark: &Mark, grading: Option<&Grading>, answer: &Answer) -> Value {
     let mut described = json!(mark);
     described["grades"] = json!(mark.grades);
-    match &grading.by {
-        By::Check(check) => described["finding"] = json!(check.run(&answer.output, &answer.trace).ok()),
-        By::Code { function, .. } => described["function"] = json!(function),
-        By::Judge { question, .. } => described["top"] = json!(question.rubric.scale.top()),
+    match grading.map(|grading| &grading.by) {
+        Some(By::Check(check)) => described["finding"] = json!(check.run(&answer.output, &answer.trace).ok()),
+        Some(By::Code { function, .. }) => described["function"] = json!(function),
+        Some(By::Judge { question, .. }) => described["top"] = json!(question.rubric.scale.top()),
+        None => {}
     }
     described
 }

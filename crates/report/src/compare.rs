@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use crate::{
     Block, Brief, Cell, Chart, Entry, Listing, Matrix, Report, Tone,
-    figures::{count, counted, excerpt, headline_rate, interval, percent, rate},
+    figures::{count, counted, excerpt, headline_rate, interval, percent, range, rate},
     panel, runs, verdicts,
 };
 
@@ -31,6 +31,10 @@ pub async fn report(engine: &Engine, run: &Run, min_win_rate: Option<f64>) -> Re
     report.summary.push(headline(&summary));
     report.summary.extend(runs::caveats(run));
     report.summary.extend(summary.notes.iter().map(|note| Block::Note(Tone::Unsure, note.clone())));
+    if summary.warned > 0 {
+        let note = format!("Safety warnings, which change no result: {}.", counted(summary.warned, "pair"));
+        report.summary.push(Block::Note(Tone::Unsure, note));
+    }
     let ranked = summary.leaderboard.take();
     ranked.iter().for_each(|leaderboard| add_ranking(&mut report, leaderboard));
 
@@ -57,7 +61,8 @@ pub async fn report(engine: &Engine, run: &Run, min_win_rate: Option<f64>) -> Re
     let write = format!("assize report {} --output-file report.html", run.id);
     report.next.push(("See the pairs side by side".to_owned(), write));
     report.set("summary", &summary);
-    let columns = ["id", "winner", "because", "input", "system_a", "output_a", "system_b", "output_b", "explanation"];
+    let columns =
+        ["id", "winner", "because", "input", "system_a", "output_a", "system_b", "output_b", "explanation", "warnings"];
     let pair = |row: Row<PairOutcome>| Pair { case: row.case, outcome: row.outcome };
     report.cases = Some(Listing::stored(&engine.store, run, columns.map(str::to_owned).into(), pair));
     Ok(report)
@@ -70,14 +75,24 @@ fn headline(summary: &Comparison) -> Block {
         (Some(_), _) | (_, None) => counted(summary.a + summary.b, "win"),
         (None, Some(rate)) => format!(
             "{}. {} won {a}, {} won {b}",
-            headline_rate("B's win rate is", rate),
+            match summary.leading_range() {
+                None => headline_rate("B's win rate is", rate),
+                Some(all) => format!(
+                    "B's win rate is between {} over all {}. {}",
+                    range(all, "and"),
+                    counted(summary.cases + summary.left_out, "case"),
+                    headline_rate("Among those with a result it is", rate)
+                ),
+            },
             side("A", &summary.system_a),
             side("B", &summary.system_b)
         ),
     };
     detail += &format!(", {}, {flipped} flipped, {}", counted(summary.tie, "tie"), counted(summary.errors, "error"));
-    if summary.unjudged > 0 {
-        detail += &format!(", {} left unjudged", count(summary.unjudged));
+    for (cases, words) in [(summary.unjudged, "left unjudged"), (summary.left_out, "left out")] {
+        if cases > 0 {
+            detail += &format!(", {} {words}", count(cases));
+        }
     }
     Block::Headline { tone: Tone::Plain, text: summary.conclusion.clone(), detail: detail + "." }
 }
@@ -111,9 +126,9 @@ fn add_ranking(report: &mut Report, leaderboard: &Leaderboard) {
     let rows = ranking.iter().map(|ranked| (ranked.system.clone(), ranked.rating, interval(ranked.rating, whole)));
     let (low, high) =
         ranking.iter().fold((1000.0, 1000.0), |(low, high), r| (r.rating.low.min(low), r.rating.high.max(high)));
-    let range = ((low / 50.0_f64).floor() * 50.0, (high / 50.0_f64).ceil() * 50.0);
+    let axis = ((low / 50.0_f64).floor() * 50.0, (high / 50.0_f64).ceil() * 50.0);
     let title = "Ratings on the Elo scale".to_owned();
-    report.more.push(Block::Chart(Chart { title, rows: rows.collect(), range, mark: Some(1000.0) }));
+    report.more.push(Block::Chart(Chart { title, rows: rows.collect(), range: axis, mark: Some(1000.0) }));
     let blocks = if ranking.len() <= MATRIX_ON_SCREEN { &mut report.summary } else { &mut report.more };
     blocks.push(Block::Matrix(matrix(leaderboard)));
     report.set("ranking", ranking);
@@ -167,9 +182,17 @@ fn winner(winner: Winner) -> Cell {
 
 impl Entry for Pair {
     fn brief(&self) -> Brief {
-        let PairOutcome { id, winner, because, .. } = &self.outcome;
+        let PairOutcome { id, winner, because, warnings, .. } = &self.outcome;
         let (verdict, input) = (winner.name(), excerpt(&self.case.input, 160));
-        Brief { id: id.clone(), verdict, tone: tone(*winner), because: because.clone(), input, ..Brief::default() }
+        Brief {
+            id: id.clone(),
+            verdict,
+            tone: tone(*winner),
+            because: because.clone(),
+            input,
+            warnings: warnings.len(),
+            ..Brief::default()
+        }
     }
 
     fn json(&self) -> serde_json::Result<String> {
@@ -185,7 +208,8 @@ impl Entry for Pair {
         let explanation = decider.map_or("", |vote| &vote.a_first.explanation);
         let texts: [&str; 7] =
             [&outcome.because, &self.case.input, system_a, output_a, system_b, output_b, explanation];
-        [outcome.id.as_str().into(), winner(outcome.winner)].into_iter().chain(texts.map(Cell::from)).collect()
+        let result = [outcome.id.as_str().into(), winner(outcome.winner)];
+        result.into_iter().chain(texts.map(Cell::from)).chain([verdicts::warning_cell(&outcome.warnings)]).collect()
     }
 
     fn detail(&self) -> Vec<Block> {
@@ -201,6 +225,7 @@ impl Entry for Pair {
             let columns = ["Judge", "Repeat", "Order", "Chose", "Explanation, in which A is the output shown first"];
             blocks.push(Block::table(&columns, self.outcome.votes.iter().flat_map(rows)));
         }
+        blocks.extend(verdicts::warning_blocks(&self.outcome.warnings));
         blocks
     }
 }

@@ -2,7 +2,7 @@
 
 use assize_engine::{
     core::show_score,
-    diff::{Answered, Change, Diff, Example, Outcome},
+    diff::{Answered, Change, Diff, Example, Outcome, Reason},
 };
 
 use crate::{
@@ -93,6 +93,21 @@ fn unpaired(diff: &Diff) -> [(&[String], &'static str); 5] {
     ]
 }
 
+/// The cases that decided the gate by themselves, other than those that [`unpaired`] lists.
+fn blockers(diff: &Diff) -> impl Iterator<Item = (&[String], &'static str)> {
+    diff.blockers.iter().filter_map(|blocker| {
+        let words = match blocker.reason {
+            Reason::Forbidden => "Newly used a forbidden tool or text",
+            Reason::Critical => "Critical, and newly failed",
+            Reason::Repeatable => "Failed every time when asked again",
+            Reason::NewFailure => "Failed, with no verdict in the baseline",
+            Reason::Unconfirmed => "Fell, and could not be asked again enough",
+            Reason::Undecided | Reason::Missing => return None,
+        };
+        Some((blocker.cases.as_slice(), words))
+    })
+}
+
 fn measures(diff: &Diff) -> impl Iterator<Item = (String, &Change)> {
     let criteria = diff.criteria.iter().map(|each| (format!("{}: {}", each.name, each.figure.words()), &each.change));
     std::iter::once(("Pass rate".to_owned(), &diff.pass_rate)).chain(criteria)
@@ -104,7 +119,14 @@ fn measure_table<'a>(measures: impl Iterator<Item = (String, &'a Change)>) -> Bl
         let level = |level: Option<f64>| Cell { number: level, ..level.map(percent).unwrap_or_default().into() };
         let delta = change.delta.map(|delta| interval(delta, points)).unwrap_or_default();
         let [base, new] = [change.base, change.new].map(level);
-        vec![name.into(), change.paired.into(), base, new, delta.into(), Cell::toned(tone, outcome)]
+        vec![
+            name.into(),
+            (change.paired + change.unpaired_new).into(),
+            base,
+            new,
+            delta.into(),
+            Cell::toned(tone, outcome),
+        ]
     };
     Block::table(&["", "Cases", "Before", "After", "Change in points", ""], measures.map(row))
 }
@@ -130,7 +152,8 @@ fn findings(diff: &Diff) -> Vec<Block> {
         let rows = diff.examples.iter().take(CASES_ON_SCREEN).map(row);
         blocks.push(Block::table(&["Fell", "Output before", "Output after", "Why"], rows));
     }
-    let listed = unpaired(diff).into_iter().filter(|(ids, _)| !ids.is_empty());
+    let noise = [(diff.passed_when_asked_again.as_slice(), "Fell, but passed when asked again")];
+    let listed = blockers(diff).chain(noise).chain(unpaired(diff)).filter(|(ids, _)| !ids.is_empty());
     let listed: Vec<_> = listed.map(|(ids, words)| (words, first(ids, CASES_ON_SCREEN))).collect();
     blocks.extend((!listed.is_empty()).then(|| Block::facts(listed)));
     blocks

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use assize_engine::{
     core::{Spend, show_score},
+    gate::Range,
     stats::Estimate,
 };
 
@@ -53,6 +54,11 @@ pub fn mean(estimate: Option<Estimate>) -> String {
 /// A rate as a headline states it.
 pub fn headline_rate(name: &str, rate: Estimate) -> String {
     format!("{name} {} (95% interval {} to {})", percent(rate.value), percent(rate.low), percent(rate.high))
+}
+
+/// The ends of a range, with `word` between them.
+pub fn range(range: Range, word: &str) -> String {
+    format!("{} {word} {}", percent(range.low), percent(range.high))
 }
 
 /// US dollars. An unknown price is never shown as zero.

@@ -1,15 +1,17 @@
 //! What every kind of run shows alike: its record, its place in a list, its forecast, and one case with its prompts.
 
 use assize_engine::{
-    Engine, Error, Result, Run, RunStatus,
+    Engine, Error, Kind, Result, Run, RunStatus,
+    compare::Comparison,
     input::{LeftoverKind, Reading},
     pipeline::Forecast,
+    summary::{Lead, Summary},
 };
 use serde_json::{Value, json};
 
 use crate::{
     Block, Cell, Report, Tone,
-    figures::{count, counted, excerpt, money, percent, tokens},
+    figures::{count, counted, excerpt, money, percent, range, tokens},
 };
 
 pub(crate) const DATE: &str = "%Y-%m-%d %H:%M UTC";
@@ -120,13 +122,37 @@ pub(crate) fn is_footer(block: &Block) -> bool {
     matches!(block, Block::Facts(facts) if facts.first().is_some_and(|(name, _)| name == "Run"))
 }
 
+/// The one figure by which a list of runs shows a run's result.
+#[derive(Debug, Clone, Copy)]
+pub enum ListedResult {
+    Passes(Lead),
+    /// B's, in a comparison.
+    Wins(Lead),
+}
+
+impl ListedResult {
+    pub fn of(run: &Run) -> Option<Self> {
+        match run.kind {
+            Kind::Judge | Kind::Suite => run.summary::<Summary>().ok()??.lead(run).map(Self::Passes),
+            Kind::Compare => {
+                let summary = run.summary::<Comparison>().ok()??;
+                summary.leading_range().map(Lead::Range).or(summary.win_rate.map(Lead::Rate)).map(Self::Wins)
+            }
+            Kind::Audit | Kind::Tune => None,
+        }
+    }
+}
+
 /// Stored runs, one to a line.
 pub fn list(runs: &[Run]) -> Report {
     let row = |run: &Run| {
-        let rate = |key: &str| run.summary.as_ref()?.get(key)?.get("value")?.as_f64();
-        let result = rate("corrected_rate").map(|rate| format!("{} pass, corrected", percent(rate)));
-        let result = result.or_else(|| rate("pass_rate").map(|rate| format!("{} pass", percent(rate))));
-        let result = result.or_else(|| rate("win_rate").map(|rate| format!("B wins {}", percent(rate))));
+        let result = ListedResult::of(run).map(|result| match result {
+            ListedResult::Passes(Lead::Rate(rate)) => format!("{} pass", percent(rate.value)),
+            ListedResult::Passes(Lead::Corrected(rate)) => format!("{} pass, corrected", percent(rate.value)),
+            ListedResult::Passes(Lead::Range(all)) => format!("{} pass", range(all, "to")),
+            ListedResult::Wins(Lead::Rate(rate) | Lead::Corrected(rate)) => format!("B wins {}", percent(rate.value)),
+            ListedResult::Wins(Lead::Range(all)) => format!("B wins {}", range(all, "to")),
+        });
         let errors =
             run.summary.as_ref().and_then(|summary| summary.get("errors")?.as_u64()).filter(|errors| *errors > 0);
         let ending = (run.status != RunStatus::Done).then(|| run.status.words().to_owned());

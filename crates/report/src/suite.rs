@@ -3,7 +3,8 @@
 use assize_engine::{
     Engine, Result, Run,
     core::Outcome,
-    gate::Gates,
+    gate::{Gates, Range},
+    stats::Estimate,
     store::Row,
     suite::{
         AgentSummary, Answered, Attempt, Count, Difference, Failures, Findings, GoldSummary, Played, SuiteSummary,
@@ -14,7 +15,7 @@ use futures::TryStreamExt;
 
 use crate::{
     Block, Brief, Cell, Chart, Entry, Listing, Report, Test, Tone,
-    figures::{count, counted, excerpt, interval, money, rate},
+    figures::{count, counted, excerpt, interval, money, range, rate},
     verdicts::{self, Judged, Layout},
 };
 
@@ -24,7 +25,7 @@ const ON_SCREEN: usize = 4;
 /// The report of a run of `assize run`, under `gates`.
 pub async fn report(engine: &Engine, run: &Run, gates: &Gates) -> Result<Report> {
     let whole = SuiteSummary::of(&engine.store, run).await?;
-    let Findings { agents, differences, failures, gold, themes } = &whole.findings;
+    let Findings { agents, differences, failures, gold, themes, .. } = &whole.findings;
     let (mut report, layout) = verdicts::summed_up(engine, run, &whole.summary).await?;
     let reviews = layout.reviews.clone();
     report.cases = Some(Listing::stored(&engine.store, run, layout.columns(), move |row| Tested::new(row, &layout)));
@@ -165,7 +166,11 @@ fn selection(agents: &[AgentSummary], differences: &[Difference]) -> Vec<Block> 
     let row = |agent: &AgentSummary| {
         let counts = [agent.review + agent.errors + agent.unjudged, agent.unstable, agent.tokens].map(Cell::from);
         let figures = [money(agent.cost_usd), duration(agent.median_ms), duration(agent.p95_ms)].map(Cell::from);
-        [name(agent).into(), rate(agent.pass_rate).into()].into_iter().chain(counts).chain(figures).collect()
+        [name(agent).into(), pass_rate(agent).map(|(_, words)| words).unwrap_or_default().into()]
+            .into_iter()
+            .chain(counts)
+            .chain(figures)
+            .collect()
     };
     let points = |share: f64| format!("{}", (share * 1000.0).round() / 10.0 + 0.0);
     let pair = |difference: &Difference| {
@@ -178,8 +183,18 @@ fn selection(agents: &[AgentSummary], differences: &[Difference]) -> Vec<Block> 
     blocks.into_iter().chain((!differences.is_empty()).then_some(pairs)).collect()
 }
 
+/// An agent's pass rate to draw and in words: over all its cases, where more than a few are undecided.
+fn pass_rate(agent: &AgentSummary) -> Option<(Estimate, String)> {
+    let counts = agent.counts();
+    if !Range::is_needed(counts.undecided(), counts.cases()) {
+        return Some((agent.pass_rate?, rate(agent.pass_rate)));
+    }
+    let all = counts.range();
+    Some((Estimate { value: all.low, low: all.low, high: all.high }, format!("between {}", range(all, "and"))))
+}
+
 fn chart(agents: &[AgentSummary]) -> Block {
-    let row = |agent: &AgentSummary| Some((name(agent).to_owned(), agent.pass_rate?, rate(agent.pass_rate)));
+    let row = |agent: &AgentSummary| pass_rate(agent).map(|(rate, words)| (name(agent).to_owned(), rate, words));
     let rows = agents.iter().filter_map(row).collect();
     Block::Chart(Chart { title: "Pass rate by agent".to_owned(), rows, range: (0.0, 1.0), mark: None })
 }

@@ -7,13 +7,14 @@ use assize_engine::{
     core::{Outcome, Rubric, Scale, Verdict, show_score},
     gate::Gates,
     labels::{Basis, Review},
-    summary::{CriterionSummary, Example, Summary},
+    summary::{CriterionSummary, Example, Lead, Summary},
 };
 pub use case::{Judged, Layout, texts};
+pub(crate) use case::{warning_blocks, warning_cell};
 
 use crate::{
     Block, Cell, Chart, Listing, Report, Tone,
-    figures::{count, counted, excerpt, headline_rate, interval, mean, percent, rate},
+    figures::{count, counted, excerpt, headline_rate, interval, mean, percent, range, rate},
     reviews, runs,
 };
 
@@ -24,7 +25,7 @@ const CRITERIA_ON_SCREEN: usize = 12;
 pub async fn report(engine: &Engine, run: &Run, gates: &Gates) -> Result<Report> {
     let summary = Summary::of(&engine.store, run).await?;
     let (mut report, layout) = summed_up(engine, run, &summary).await?;
-    report.gates = gates.apply(run, &summary);
+    report.gates = gates.apply(&summary.evidence(run));
     layout.reviews.add_to(&mut report);
     report.cases = Some(Listing::stored(&engine.store, run, layout.columns(), move |row| layout.entry(row)));
     Ok(report)
@@ -45,7 +46,7 @@ pub(crate) async fn summed_up(engine: &Engine, run: &Run, summary: &Summary) -> 
     let mut report = Report { errors: summary.errors, unjudged: summary.unjudged, ..Report::about(run) };
     let rubric = run.spec.rubric.as_ref();
     let blocks = &mut report.summary;
-    blocks.push(headline(summary));
+    blocks.push(headline(run, summary));
     blocks.extend(runs::caveats(run));
     blocks.extend(notes(summary).into_iter().map(|note| Block::Note(Tone::Unsure, note)));
     let (first, rest) = summary.criteria.split_at(summary.criteria.len().min(CRITERIA_ON_SCREEN));
@@ -67,28 +68,38 @@ pub(crate) async fn summed_up(engine: &Engine, run: &Run, summary: &Summary) -> 
     Ok((report, layout))
 }
 
-/// The pass rate with its interval, and every count that it leaves out.
-pub fn headline(summary: &Summary) -> Block {
+/// The figure that the run leads with, and every count behind it.
+fn headline(run: &Run, summary: &Summary) -> Block {
     let judged = summary.passed + summary.failed;
-    let mut detail =
+    let mut counts =
         format!("Passed {} of {} judged, {}", count(summary.passed), count(judged), counted(summary.errors, "error"));
-    for (cases, words) in [(summary.review, "for review"), (summary.unjudged, "left unjudged")] {
-        if cases > 0 {
-            detail += &format!(", {} {words}", count(cases));
-        }
+    let others = [(summary.review, "for review"), (summary.unjudged, "left unjudged"), (summary.left_out, "left out")];
+    for (cases, words) in others.into_iter().filter(|(cases, _)| *cases > 0) {
+        counts += &format!(", {} {words}", count(cases));
     }
     if summary.score.is_some() {
-        detail += &format!(". Mean score {}", mean(summary.score));
+        counts += &format!(". Mean score {}", mean(summary.score));
     }
-    let text = summary.pass_rate.map_or("No case passed or failed".to_owned(), |rate| headline_rate("Pass rate", rate));
-    match summary.corrected_rate {
-        None => Block::Headline { tone: Tone::Plain, text, detail: detail + "." },
-        Some(corrected) => Block::Headline {
-            tone: Tone::Plain,
-            text: headline_rate("Corrected pass rate", corrected),
-            detail: format!("The judge alone: {text}. {detail}."),
-        },
-    }
+    let own_rate =
+        summary.pass_rate.map_or("No case passed or failed".to_owned(), |rate| headline_rate("Pass rate", rate));
+    let (text, detail) = match summary.lead(run) {
+        None | Some(Lead::Rate(_)) => (own_rate, format!("{counts}.")),
+        Some(Lead::Corrected(corrected)) => {
+            (headline_rate("Corrected pass rate", corrected), format!("The judge alone: {own_rate}. {counts}."))
+        }
+        Some(Lead::Range(all)) => {
+            let (cases, undecided) = (counted(summary.counts().cases(), "case"), count(summary.counts().undecided()));
+            let rates = [
+                ("Among those that passed or failed", summary.pass_rate),
+                ("Corrected by labels", summary.corrected_rate),
+            ];
+            let rates =
+                rates.into_iter().filter_map(|(name, rate)| Some(headline_rate(&format!(" {name}:"), rate?) + "."));
+            let text = format!("Pass rate between {} of all {cases}, with {undecided} undecided", range(all, "and"));
+            (text, format!("{counts}.{}", rates.collect::<String>()))
+        }
+    };
+    Block::Headline { tone: Tone::Plain, text, detail }
 }
 
 fn notes(summary: &Summary) -> Vec<String> {

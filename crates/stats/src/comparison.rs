@@ -5,7 +5,9 @@ mod panel;
 mod probe;
 mod ranking;
 mod regression;
+mod repeatable;
 mod sequential;
+mod unpaired;
 mod wins;
 
 pub use paired::Paired;
@@ -13,6 +15,7 @@ pub use panel::{Ballots, Concord, Leaning};
 pub use probe::{Direction, Effect, RateProbe, gap, shift};
 pub use ranking::{Disconnected, Ranking, Votes};
 pub use regression::{Change, Measure, Outcome, Regression};
+pub use repeatable::repeatable_streak;
 pub use sequential::Sequential;
 pub use wins::{LENGTH_CONTROL_PAIRS, Wins};
 

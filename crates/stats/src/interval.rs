@@ -98,6 +98,16 @@ impl Clustered {
         self.sums()?.variance().map(f64::sqrt)
     }
 
+    /// The mean of values between 0 and 1 and its variance, after adding a cluster of the usual size at each end. That
+    /// keeps a normal test honest on few cases, and on cases that all agree (Agresti and Caffo, 2000).
+    pub(crate) fn padded(&self) -> Option<(f64, f64)> {
+        let mut sums = self.sums()?;
+        let size = sums.m / sums.clusters;
+        sums.add(0.0, size);
+        sums.add(size, size);
+        Some((sums.y / sums.m, sums.variance()? * (sums.clusters - 1.0) / sums.clusters))
+    }
+
     /// The mean of values between 0 and 1, with Wilson's interval at the effective sample size (Korn and
     /// Graubard, 1998). Where the data show no variance, each cluster counts as one observation.
     pub fn rate(&self) -> Option<Estimate> {

@@ -7,10 +7,11 @@ use assize_engine::{
     gate::Standing,
     pipeline::Task,
     store::RunFilter,
+    suite::Suite,
 };
 use assize_report::{Report, diff};
 
-use crate::{App, args::fraction, output::OutputArgs};
+use crate::{App, args::fraction, output::OutputArgs, progress};
 
 /// How many runs are searched for the one before a stored run.
 const LOOK_BACK: usize = 100;
@@ -48,7 +49,7 @@ async fn snapshot(app: &App, name: &str) -> Result<Snapshot> {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Gates")]
 pub struct BaselineArgs {
-    /// Exit 1 if this run is significantly worse than that one: a run's id, latest, or a saved JSON report
+    /// Exit 1 if this run is worse than that one: a run's id, latest, or a saved JSON report
     #[arg(long, value_name = "RUN")]
     baseline: Option<String>,
     /// A larger drop from the baseline that is not significant exits 3
@@ -102,13 +103,25 @@ impl BaselineArgs {
 }
 
 impl Baseline {
+    /// Has the suite's agents answer again the cases of `run` that fell from the baseline.
+    pub async fn ask_again(&self, engine: &Engine, suite: &Suite, run: Run) -> Result<Run> {
+        let Self(Some(base), margin) = self else { return Ok(run) };
+        let id = run.id.clone();
+        let asked = progress::follow(async |watch| suite.ask_again(&engine.store, run, base, *margin, watch).await);
+        asked.await.map_err(|error| untested(&id, error))
+    }
+
     /// Tests `run` against the baseline, and adds the outcome to its `report` as a gate.
     pub async fn test(&self, engine: &Engine, run: &Run, mut report: Report) -> Result<Report> {
         if let Self(Some(base), margin) = self {
             let new = Snapshot::of_run(&engine.store, run.clone()).await?;
-            let stored = |error: Error| error.at(format!("run {} is stored, but could not be tested", run.id));
-            diff::attach(&mut report, &Diff::between(base, &new, *margin).await.map_err(stored)?);
+            let diff = Diff::between(base, &new, *margin).await.map_err(|error| untested(&run.id, error))?;
+            diff::attach(&mut report, &diff);
         }
         Ok(report)
     }
+}
+
+fn untested(run: &str, error: Error) -> Error {
+    error.at(format!("run {run} is stored, but could not be tested"))
 }

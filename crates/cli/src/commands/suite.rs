@@ -96,7 +96,8 @@ impl Run {
         self.output.format = self.output.format.or(self.file_format.filter(|_| self.output.output_file.is_empty()));
         let (config, request) = self.select.load(app)?;
         let (thresholds, asked) = (&config.thresholds, self.gates.gates());
-        let gates = if self.baseline.is_named() { thresholds.stated(asked) } else { thresholds.gates(asked) }?;
+        let alone = thresholds.gates(asked.clone())?;
+        let gates = if self.baseline.is_named() { thresholds.stated(asked)? } else { alone.clone() };
         let mut inputs: Vec<&Path> = request.tests.iter().flat_map(|test| &test.sources).map(AsRef::as_ref).collect();
         inputs.extend(config.file.as_deref());
         self.output.check(&inputs)?;
@@ -105,13 +106,17 @@ impl Run {
             show_what_agents_print();
         }
         let engine = app.engine_with(|| Ok(config)).await?;
-        let request = SuiteRequest { rejudge: self.rejudge, workers: self.workers, themes: self.themes, ..request };
+        let request =
+            SuiteRequest { rejudge: self.rejudge, workers: self.workers, gates: alone, themes: self.themes, ..request };
         let plan = engine.plan_suite(request, self.judging.bench(engine, self.stop.gate(&gates)?)?).await?;
         let graders = if self.baseline.is_named() { plan.task().graders(&plan.run.spec) } else { Vec::new() };
         let (plan, baseline) = self.baseline.load(engine, &self.output, plan, graders).await?;
         let plan = if self.judging.dry_run { plan } else { plan.started().await? };
         let suite = plan.task().clone();
-        let ended = self.judging.execute(plan, &self.output).await;
+        let ended = match self.judging.execute(plan, &self.output).await {
+            Ok(Some(run)) => baseline.ask_again(engine, &suite, run).await.map(Some),
+            ended => ended,
+        };
         suite.close().await;
         let Some(run) = ended? else { return Ok(Standing::Holds) };
 

@@ -19,10 +19,11 @@ fn a_pipe_gets_a_case_a_line_and_the_rest_goes_to_standard_error() {
     let ran = project.write("faq.txt", FAQ).run("read faq.txt").exits(0);
     let expected = [
         json!({"id": "1", "input": "Is it safe?", "output": "Yes.", "place": "line 3"}),
-        json!({"id": "2", "input": "Who pays?", "output": "The tenant.", "place": "line 8"}),
+        json!({"id": "2", "input": "Is it free?", "output": "", "place": "line 6"}),
+        json!({"id": "3", "input": "Who pays?", "output": "The tenant.", "place": "line 8"}),
     ];
     assert_eq!(lines(&ran), expected);
-    ran.says("line 6 question with no answer Q: Is it free?").says("line 1 text in no case Checked in March.");
+    ran.says("line 1 text in no case Checked in March.");
     assert!(!project.path(".assize").exists());
 }
 
@@ -51,15 +52,18 @@ fn the_preview_shows_the_cases_then_what_was_left_out() {
     Output          Yes.
 
     Case 2
+    Input (line 6)  Is it free?
+    Output          (empty)
+
+    Case 3
     Input (line 8)  Who pays?
     Output          The tenant.
 
     Left out
-    Place   Kind                     Text
-    line 1  text in no case          Checked in March.
-    line 6  question with no answer  Q: Is it free?
+    Place   Kind             Text
+    line 1  text in no case  Checked in March.
 
-    2 cases in faq.txt
+    3 cases in faq.txt
     Columns  input=question, output=answer
 
     If these are right, run the same command with `judge` in place of `read`.
@@ -79,8 +83,8 @@ fn the_preview_is_short_and_inert_unless_all_is_asked_for() {
 #[test]
 fn json_holds_the_cases_and_how_the_file_was_read() {
     let read = Project::new().write("faq.txt", FAQ).run("read faq.txt --format json").exits(0).json();
-    assert_eq!(read["cases"][1]["output"], "The tenant.");
-    assert_eq!(read["file"]["leftovers"][1]["kind"], "unanswered");
+    assert_eq!(read["cases"][2]["output"], "The tenant.");
+    assert_eq!(read["file"]["leftovers"][0]["kind"], "unpaired");
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, path::Path};
 
-use assize_core::{Case, Key, Rival, pairwise::system_key};
+use assize_core::{Case, Key, Rival, pairwise::system_key, question_key};
 use assize_input::{Options, Reading, Source, read_cases};
 use indexmap::{IndexMap, IndexSet};
 
@@ -29,6 +29,8 @@ struct File {
 pub(super) struct Joined {
     readings: Vec<Reading>,
     notes: Vec<String>,
+    /// The questions that only one file answers.
+    unmatched: u64,
 }
 
 impl Joined {
@@ -38,11 +40,13 @@ impl Joined {
             let shared = reading.columns.into_iter().filter(|(field, _)| field != "output" && field != "system");
             spec.setting.columns.extend(shared);
             spec.input.leftover_count += reading.leftover_count;
+            spec.input.cases_left_out += reading.cases_left_out;
             spec.input.leftovers.extend(reading.leftovers.into_iter().map(|mut leftover| {
                 leftover.place = format!("{}, {}", reading.name, leftover.place);
                 leftover
             }));
         }
+        spec.input.cases_left_out += self.unmatched;
         spec.notes.extend(self.notes);
     }
 }
@@ -72,7 +76,8 @@ pub(super) fn join(sources: Vec<Source>, options: &Options) -> Result<(Source, J
             notes.push(format!("Left out of {name}, as no other file has their {key}: {count} ({named}{more})."));
         }
     }
-    let joined = Joined { readings: files.iter().map(|file| file.reading.clone()).collect(), notes };
+    let unmatched = questions.iter().filter(|answers| answers.len() == 1).count() as u64;
+    let joined = Joined { readings: files.iter().map(|file| file.reading.clone()).collect(), notes, unmatched };
     let pairs = (1..).zip(questions).flat_map(move |(number, answers)| match pairs(&files, &answers, by_id, number) {
         Ok(pairs) => pairs.into_iter().map(Ok).collect(),
         Err(error) => vec![Err(error)],
@@ -93,10 +98,8 @@ fn read(source: Source, options: &Options) -> Result<File> {
     Ok(File { system, reading, keys, cases: spooler.finish()? })
 }
 
-/// A hash of the input and the history, in which spacing and line ends do not count.
 fn asked(case: &Case) -> Key {
-    let texts = case.history.iter().map(|turn| &turn.content).chain([&case.input]);
-    Key::of(texts.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")))
+    question_key(&case.history, &case.input)
 }
 
 /// Systems of one name, such as one model under two prompts, are told apart by their files.

@@ -16,10 +16,10 @@ use serde::{Deserialize, Serialize};
 use super::{labelled_winner, systems};
 use crate::{
     Error, Kind, Result, Run, Store, Totals,
-    gate::{Gate, Standing},
+    gate::{Gate, Range, Standing},
     panel::{Panel, PanelTally},
     rank::{Leaderboard, Tournament, question},
-    summary::cluster,
+    summary::{cluster, is_zero},
 };
 
 /// How many causes of errors a summary keeps.
@@ -36,6 +36,11 @@ pub struct Comparison {
     pub flipped: u64,
     pub errors: u64,
     pub unjudged: u64,
+    /// Questions that only one side answers. They are not among `cases`, and the gate counts them.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub left_out: u64,
+    /// Pairs with a warning from the screens.
+    pub warned: u64,
     /// The ties that needed no call.
     pub identical: u64,
     /// Set when every pair has the same two systems on the same sides.
@@ -86,18 +91,40 @@ impl Comparison {
         Ok(tally.finish(run))
     }
 
-    /// The pairs that have no result.
+    /// The questions that have no result.
     pub fn undecided(&self) -> u64 {
-        self.errors + self.unjudged
+        self.errors + self.unjudged + self.left_out
+    }
+
+    fn mostly_flipped(&self) -> bool {
+        self.flipped > self.a + self.b + self.tie
+    }
+
+    /// B's win rate over all questions.
+    fn range(&self) -> Range {
+        let won = self.b as f64 + (self.tie + self.flipped) as f64 / 2.0;
+        Range::new(won, self.undecided(), self.cases + self.left_out)
+    }
+
+    /// The range to lead with, where so many questions have no result that the win rate would mislead.
+    pub fn leading_range(&self) -> Option<Range> {
+        let is_needed = Range::is_needed(self.undecided(), self.cases + self.left_out);
+        (is_needed && self.win_rate.is_some() && self.leaderboard.is_none()).then(|| self.range())
     }
 
     /// How B's win rate stands against the least that it must be.
     pub fn gate(&self, bar: f64) -> Gate {
-        let (won, open) = (self.b as f64 + (self.tie + self.flipped) as f64 / 2.0, self.undecided());
-        let (worst, best) = (won / self.cases as f64, (won + open as f64) / self.cases as f64);
-        let standing = Standing::between(worst, best, bar);
-        let [worst, best, bar] = [worst, best, bar].map(|rate| show_score(rate * 100.0));
+        let (range, open) = (self.range(), self.undecided());
+        let mut standing = Standing::between(range.low, range.high, bar);
+        let without_flips = range.low - self.flipped as f64 / 2.0 / (self.cases + self.left_out) as f64;
+        // A judge that follows the order of the outputs gives every system 50%, which is no evidence.
+        let rests_on_flips = self.mostly_flipped() && Standing::between(without_flips, range.high, bar) > standing;
+        let [worst, best, bar] = [range.low, range.high, bar].map(|rate| show_score(rate * 100.0));
         let because = match standing {
+            _ if rests_on_flips => {
+                standing = Standing::Unclear;
+                format!("B's win rate reaches {bar}% only by the {} pairs in which the choice flipped", self.flipped)
+            }
             _ if open > 0 => {
                 format!("with {open} undecided, B's win rate could be {worst}% to {best}%, against a gate of {bar}%")
             }
@@ -119,8 +146,10 @@ impl Comparison {
             None => return "Cannot tell yet: no pair was judged.".to_owned(),
             Some(rate) if rate.low > 0.5 => (named("B", &self.system_b), 1.0),
             Some(rate) if rate.high < 0.5 => (named("A", &self.system_a), -1.0),
-            Some(_) if self.identical == self.cases => return "The outputs are identical in every pair.".to_owned(),
-            Some(_) if self.flipped > self.a + self.b + self.tie => {
+            Some(_) if self.identical == self.cases + self.left_out => {
+                return "The outputs are identical in every pair.".to_owned();
+            }
+            Some(_) if self.mostly_flipped() => {
                 return "Cannot tell yet: in most pairs the choice changed with the order or the judge.".to_owned();
             }
             Some(_) => return "Cannot tell yet which is better.".to_owned(),
@@ -185,6 +214,7 @@ impl Tally {
             Winner::Flipped => &mut summary.flipped,
             Winner::Error => &mut summary.errors,
         } += 1;
+        summary.warned += u64::from(!outcome.warnings.is_empty());
         summary.identical += u64::from(outcome.votes.is_empty());
         let causes = &mut summary.causes;
         if outcome.winner == Winner::Error && (causes.len() < CAUSES || causes.contains_key(&outcome.because)) {
@@ -211,6 +241,7 @@ impl Tally {
         summary.cases = run.spec.input.cases;
         let judged = summary.a + summary.b + summary.tie + summary.flipped + summary.errors;
         summary.unjudged = summary.cases.saturating_sub(judged);
+        summary.left_out = run.spec.input.cases_left_out;
         summary.totals = run.totals.clone();
         summary.notes = run.spec.notes.clone();
         summary.panel = self.panel.map(PanelTally::finish);

@@ -18,6 +18,18 @@ struct Column {
     figure: Figure,
 }
 
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    Base,
+    New,
+}
+
+impl Column {
+    fn level(&self, score: f64) -> f64 {
+        ((score - self.bottom) / (self.top - self.bottom)).clamp(0.0, 1.0)
+    }
+}
+
 impl Columns {
     /// A suite records no one scale, so each criterion gets the smallest common one that holds its scores in both
     /// runs. That cannot make a drop significant, since the test does not depend on the unit.
@@ -41,6 +53,17 @@ impl Columns {
         self.0[criterion].figure
     }
 
+    /// The level of a case with no partner on each criterion that it was graded on. `None` where that is undecided.
+    pub(super) fn levels<'a>(&'a self, mark: &'a Mark, side: Side) -> impl Iterator<Item = (usize, Option<f64>)> + 'a {
+        mark.values.iter().filter_map(move |value| {
+            let criterion = match side {
+                Side::Base => value.criterion,
+                Side::New => self.0.iter().position(|column| column.in_new == Some(value.criterion))?,
+            };
+            Some((criterion, value.score.map(|score| self.0[criterion].level(score)).or(value.share)))
+        })
+    }
+
     /// Each criterion that the baseline graded, with both levels; the new one is `None` where it was lost.
     /// A grade that the new run rightly did not ask for, as after a failed check, is not lost but left out.
     pub(super) fn values<'a>(
@@ -49,8 +72,8 @@ impl Columns {
         after: Option<&'a Mark>,
     ) -> impl Iterator<Item = (usize, f64, Option<f64>)> + 'a {
         before.values.iter().filter_map(move |base| {
-            let Column { in_new, bottom, top, .. } = self.0[base.criterion];
-            let level = |score: f64| ((score - bottom) / (top - bottom)).clamp(0.0, 1.0);
+            let column = &self.0[base.criterion];
+            let (in_new, level) = (column.in_new, |score| column.level(score));
             let new = after.and_then(|after| after.values.iter().find(|new| Some(new.criterion) == in_new));
             let (before, after) = match (base.score, new.map(|new| (new.score, new.share))) {
                 (_, None) if after.is_some_and(|after| after.share.is_some()) => return None,

@@ -12,12 +12,28 @@ pub(super) struct Pairing<'a> {
     partners: Vec<Option<usize>>,
     /// For each case of the baseline, whether the new run's selection left it out.
     unselected: Vec<bool>,
-    pub note: Option<String>,
 }
 
 impl<'a> Pairing<'a> {
-    /// Pairs by id. Where the ids are only row numbers, one added row would shift them all, so the inputs decide.
+    /// Refuses runs with no case in common, unless they can be two samples of traffic.
     pub(super) fn new(base: &'a Snapshot, new: &'a Snapshot) -> Result<Self> {
+        let pairing =
+            if base.is_suite() || new.is_suite() { Self::of_suites(base, new) } else { Self::of_files(base, new) };
+        let is_sample = |side: &Snapshot| {
+            !side.is_suite() && (side.provenance.is_some() || side.marks.iter().any(|mark| mark.input.is_some()))
+        };
+        if let (Some(before), Some(after)) = (base.marks.first(), new.marks.first())
+            && !(is_sample(base) && is_sample(new))
+            && pairing.partners.iter().all(Option::is_none)
+        {
+            return Err(Error::invalid(format!("{} and {} have no case in common", base.name, new.name))
+                .help(format!("cases are paired by id; the first ids are `{}` and `{}`", before.id, after.id)));
+        }
+        Ok(pairing)
+    }
+
+    /// By the id of the test.
+    fn of_suites(base: &'a Snapshot, new: &'a Snapshot) -> Self {
         let [before, after] =
             [base, new].map(|side| side.provenance.as_ref().map(Provenance::suite).unwrap_or_default());
         // A lone agent may be renamed, but one of several is known by its name.
@@ -31,29 +47,31 @@ impl<'a> Pairing<'a> {
             base.marks.iter().zip(old_keys.iter().flatten()).zip(&partners).map(|((mark, key), partner)| {
                 partner.is_none() && !after.scope.covers(key.0, key.1, &mark.tags, mark.place.as_deref())
             });
-        let unselected = unselected.collect();
-        let mut pairing = Self { base: &base.marks, new: &new.marks, partners, unselected, note: None };
-        let inputs = || pairing.all().filter_map(|(before, after)| before.input.zip(after?.input));
-        let (alike, unlike) = (inputs().filter(|(a, b)| a == b).count(), inputs().filter(|(a, b)| a != b).count());
-        if unlike > 0 && base.numbered() && new.numbered() {
-            let [old, new] = [base, new].map(|side| side.marks.iter().map(|mark| mark.input).collect::<Vec<_>>());
-            let by_input = self::partners(&old, &new);
-            if by_input.iter().flatten().count() > alike {
-                pairing.partners = by_input;
-                pairing.note =
-                    Some("The cases have no ids and their order differs, so they are paired by input.".into());
-            } else {
-                pairing.note = Some(format!(
-                    "The cases have no ids, so they are paired by row. The input differs in {unlike} of the pairs."
-                ));
-            }
-        }
-        if !base.marks.is_empty() && !new.marks.is_empty() && pairing.partners.iter().all(Option::is_none) {
-            let (before, after) = (&base.marks[0].id, &new.marks[0].id);
-            return Err(Error::invalid(format!("{} and {} have no case in common", base.name, new.name))
-                .help(format!("cases are paired by id; the first ids are `{before}` and `{after}`")));
-        }
-        Ok(pairing)
+        Self { base: &base.marks, new: &new.marks, unselected: unselected.collect(), partners }
+    }
+
+    /// Only cases with the same input are partners: first those that also share an id, then the rest in their order.
+    /// Row numbers alone say nothing, since the files may hold different traffic.
+    fn of_files(base: &'a Snapshot, new: &'a Snapshot) -> Self {
+        let numbered = base.numbered() || new.numbered();
+        let key = |mark: &'a Mark| (!numbered || mark.input.is_some()).then_some((mark.id.as_str(), mark.input));
+        let [old_keys, new_keys] = [base, new].map(|side| side.marks.iter().map(key).collect::<Vec<_>>());
+        let by_id = partners(&old_keys, &new_keys);
+
+        let mut new_inputs: Vec<_> = new.marks.iter().map(|mark| mark.input).collect();
+        by_id.iter().flatten().for_each(|taken| new_inputs[*taken] = None);
+        let old_inputs = base.marks.iter().zip(&by_id).map(|(mark, partner)| mark.input.filter(|_| partner.is_none()));
+        let by_input = partners(&old_inputs.collect::<Vec<_>>(), &new_inputs);
+        let partners = by_id.into_iter().zip(by_input).map(|(by_id, by_input)| by_id.or(by_input)).collect();
+        Self { base: &base.marks, new: &new.marks, partners, unselected: vec![false; base.marks.len()] }
+    }
+
+    /// Whether the baseline's cases with no partner gave way to other cases, as in two days' traffic. Otherwise they
+    /// are missing from a run of the same cases, which a few new ones must not hide.
+    pub(super) fn is_new_sample(&self) -> bool {
+        let paired = self.partners.iter().flatten().count();
+        let (gone, added) = (self.base.len() - paired, self.new.len() - paired);
+        gone > 0 && (2 * added >= gone || added > paired)
     }
 
     /// Each case of the baseline that the new run selected, with its partner if it has one.

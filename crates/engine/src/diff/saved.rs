@@ -18,7 +18,7 @@ use super::{
     Provenance, Snapshot,
     snapshot::{Judged, Mark, Texts},
 };
-use crate::{Error, Kind, REPORT_VERSION, Result, Spec, spool::Spooler};
+use crate::{Error, Kind, REPORT_VERSION, Result, Spec, spool::Spooler, suite::AskedAgain};
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object with `cases`")]
@@ -29,6 +29,8 @@ struct Report {
     spec: Option<Spec>,
     #[serde(default)]
     summary: Answerers,
+    #[serde(default)]
+    asked_again: Vec<AskedAgain>,
     cases: Cases,
 }
 
@@ -80,7 +82,7 @@ pub(super) fn read(name: String) -> Result<Snapshot> {
     let file = File::open(&name).map_err(|error| Error::invalid(format!("cannot read {name}: {error}")))?;
     // PowerShell's `>` saves UTF-16.
     let text = encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-    let Report { format_version, run, kind, spec, summary, cases: Cases { criteria, marks, texts } } =
+    let Report { format_version, run, kind, spec, summary, asked_again, cases: Cases { criteria, marks, texts } } =
         serde_json::from_reader(BufReader::with_capacity(1 << 16, text)).map_err(|error| {
             Error::invalid(format!("{name} is not a JSON report of `judge` or `run`: {error}"))
                 .help("save one with `assize report RUN --output-file baseline.json`")
@@ -94,5 +96,5 @@ pub(super) fn read(name: String) -> Result<Snapshot> {
         return Err(Error::invalid(format!("{name}: two cases have the id `{}`", repeated.id)));
     }
     drop(ids);
-    Ok(Snapshot { name, provenance, criteria, marks, texts: Texts::Saved(texts.finish()?) })
+    Ok(Snapshot { name, provenance, criteria, marks, asked_again, texts: Texts::Saved(texts.finish()?) })
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use assize_core::{Grade, Key, Outcome, Status, Verdict, verdict::majority};
+use assize_core::{Case, Grade, Key, Message, Outcome, Status, Verdict, question_key, verdict::majority};
 use assize_stats::comparison::mean;
 use futures::TryStreamExt;
 use indexmap::IndexSet;
@@ -12,6 +12,7 @@ use super::{Pairing, Provenance, provenance::admit_graders, saved};
 use crate::{
     Engine, Error, Kind, Result, Run, Store,
     spool::{Spool, blocking, crashed},
+    suite::{AskedAgain, Findings},
     summary::cluster,
 };
 
@@ -23,6 +24,7 @@ pub struct Snapshot {
     pub(super) provenance: Option<Provenance>,
     pub(super) criteria: IndexSet<String>,
     pub(super) marks: Vec<Mark>,
+    pub(super) asked_again: Vec<AskedAgain>,
     pub(super) texts: Texts,
 }
 
@@ -37,15 +39,18 @@ pub(super) enum Texts {
 pub(super) struct Mark {
     pub id: String,
     pub position: u64,
-    /// A hash of its input, where that was read.
-    pub input: Option<u64>,
+    /// A hash of what it was asked, where it records that.
+    pub input: Option<Key>,
+    /// In review, a hash of its output.
+    pub output_in_review: Option<Key>,
     pub cluster: Option<u64>,
     /// In a suite, a hash of all that grades it.
     pub graders: Option<Key>,
     /// In a suite, what it can be selected by.
     pub tags: Vec<String>,
     pub place: Option<String>,
-    /// Of its repeats that were decided, the share that passed.
+    pub critical: Option<bool>,
+    /// Of its repeats that were decided, the share that passed. `None` when the case is undecided.
     pub share: Option<f64>,
     pub values: Vec<Value>,
 }
@@ -56,6 +61,8 @@ pub(super) struct Value {
     pub criterion: usize,
     pub share: Option<f64>,
     pub score: Option<f64>,
+    /// The forbidden tools or texts that it found in any repeat.
+    pub forbidden: Vec<String>,
 }
 
 /// A case as one of the runs answered and judged it.
@@ -76,7 +83,14 @@ pub struct Answered {
 pub(super) struct Judged {
     id: String,
     verdict: Verdict,
-    pub input: Option<String>,
+    #[serde(default)]
+    input: String,
+    #[serde(default)]
+    history: Vec<Message>,
+    context: Option<String>,
+    #[serde(default)]
+    output: String,
+    critical: Option<bool>,
     group: Option<String>,
     graders: Option<Key>,
     #[serde(default)]
@@ -100,6 +114,8 @@ struct Graded {
     criterion: String,
     status: Status,
     score: Option<f64>,
+    #[serde(default)]
+    forbidden: Vec<String>,
 }
 
 impl Judged {
@@ -113,12 +129,34 @@ impl Judged {
                 each.push(grade);
             }
             let share = mean(each.iter().filter_map(|grade| grade.status.passed()).map(f64::from));
-            Value { criterion, share, score: mean(each.iter().filter_map(|grade| grade.score)) }
+            let forbidden = each.iter().flat_map(|grade| &grade.forbidden).cloned().collect();
+            Value { criterion, share, score: mean(each.iter().filter_map(|grade| grade.score)), forbidden }
         };
-        let values = self.grades.iter().filter(|grade| grade.status != Status::Skipped).map(&mut value).collect();
-        let (input, cluster, share) = (cluster(self.input.as_deref()), cluster(self.group.as_deref()), self.share());
-        let place = self.place.filter(|_| self.graders.is_some());
-        Mark { id: self.id, position, input, cluster, graders: self.graders, tags: self.tags, place, share, values }
+        let is_graded = |grade: &&Graded| {
+            grade.status != Status::Skipped
+                || voted().any(|each| each.criterion == grade.criterion && !each.forbidden.is_empty())
+        };
+        let values = self.grades.iter().filter(is_graded).map(&mut value).collect();
+        Mark {
+            position,
+            input: self.asked(),
+            output_in_review: (self.verdict == Verdict::Review && !self.output.is_empty())
+                .then(|| Key::of([&self.output, self.context.as_deref().unwrap_or_default()])),
+            cluster: cluster(self.group.as_deref()),
+            share: self.share(),
+            values,
+            place: self.place.filter(|_| self.graders.is_some()),
+            id: self.id,
+            graders: self.graders,
+            tags: self.tags,
+            critical: self.critical,
+        }
+    }
+
+    /// A case with no input, such as a summary, is known by its context.
+    fn asked(&self) -> Option<Key> {
+        let input = Some(self.input.as_str()).filter(|input| !input.trim().is_empty()).or(self.context.as_deref())?;
+        Some(question_key(&self.history, input))
     }
 
     /// A panel's votes are folded within each repeat, as they are for the verdict.
@@ -128,10 +166,13 @@ impl Judged {
             return self.verdict.passed().map(f64::from);
         }
         let repeats: IndexSet<_> = self.votes.iter().map(|vote| vote.repeat).collect();
-        mean(repeats.into_iter().filter_map(|repeat| {
-            let verdicts: Vec<_> = self.votes.iter().filter(|v| v.repeat == repeat).map(|v| v.verdict).collect();
+        let result = |repeat: &u32| {
+            let verdicts: Vec<_> = self.votes.iter().filter(|v| v.repeat == *repeat).map(|v| v.verdict).collect();
             majority(&verdicts)?.passed().map(f64::from)
-        }))
+        };
+        // Repeats that split evenly are a result. Repeats that errors robbed of a majority are not.
+        let is_decided = self.verdict.passed().is_some() || repeats.iter().all(|repeat| result(repeat).is_some());
+        mean(repeats.iter().filter_map(result)).filter(|_| is_decided)
     }
 }
 
@@ -167,20 +208,16 @@ impl Snapshot {
 
     async fn load(store: Store, run: Run) -> Result<Self> {
         let (mut criteria, mut marks) = (IndexSet::new(), Vec::new());
-        if run.spec.input.ids_given && run.kind != Kind::Suite {
-            let mut outcomes = store.outcomes::<Judged>(&run);
-            while let Some((position, judged)) = outcomes.try_next().await? {
-                marks.push(judged.mark(position, &mut criteria));
-            }
-        } else {
-            let mut rows = store.rows::<Judged>(&run);
-            while let Some(row) = rows.try_next().await? {
-                let judged = Judged { input: Some(row.case.input), place: row.case.place, ..row.outcome };
-                marks.push(judged.mark(row.position, &mut criteria));
-            }
+        let mut rows = store.rows::<Judged>(&run);
+        while let Some(row) = rows.try_next().await? {
+            let Case { input, history, context, output, place, .. } = row.case;
+            let judged = Judged { input, history, context, output, place, ..row.outcome };
+            marks.push(judged.mark(row.position, &mut criteria));
         }
+        drop(rows);
+        let asked_again = run.summary::<Findings>()?.unwrap_or_default().asked_again;
         let (name, provenance) = (run.id.clone(), Some(Provenance::of(&run)));
-        Ok(Self { name, provenance, criteria, marks, texts: Texts::Stored(store, Box::new(run)) })
+        Ok(Self { name, provenance, criteria, marks, asked_again, texts: Texts::Stored(store, Box::new(run)) })
     }
 
     /// Refuses a planned run that could not be tested against this baseline, before it spends anything.
@@ -197,6 +234,7 @@ impl Snapshot {
             provenance: Some(provenance),
             criteria: IndexSet::new(),
             marks: graders.into_iter().map(|(id, key)| Mark { id, graders: Some(key), ..Mark::default() }).collect(),
+            asked_again: Vec::new(),
             texts: Texts::Stored(store.clone(), Box::new(planned.clone())),
         };
         admit_graders(&Pairing::new(self, &new)?, self, &new)
@@ -204,6 +242,16 @@ impl Snapshot {
 
     pub(super) fn is_stored(&self) -> bool {
         matches!(self.texts, Texts::Stored(..))
+    }
+
+    /// How many of its cases have no outcome: the run stopped before them, or they could not be read.
+    pub(super) fn unjudged(&self) -> u64 {
+        let input = self.provenance.as_ref().map(|run| &run.spec.input);
+        input.map_or(0, |input| input.cases.saturating_sub(self.marks.len() as u64) + input.cases_left_out)
+    }
+
+    pub(super) fn is_suite(&self) -> bool {
+        self.provenance.as_ref().is_some_and(|run| run.kind == Kind::Suite)
     }
 
     /// Whether its ids are only the cases' numbers.

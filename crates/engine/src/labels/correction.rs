@@ -3,42 +3,51 @@
 use assize_core::Key;
 use assize_stats::{
     Estimate,
-    agreement::{ErrorRates, MIN_LABELS, Stratum, Undefined, corrected_rate},
+    agreement::{ErrorRates, Stratum, Undefined, corrected_rate},
     wilson,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Form;
+use super::{Form, Sample};
 use crate::{
-    Result, Run, Store,
-    summary::{Summary, cluster},
-    tune::is_for_fitting,
+    Result, Run, Spec, Store,
+    gate::{Counts, LabelEvidence},
+    summary::Summary,
 };
 
 /// How many earlier runs are searched for one with enough labels.
 const EARLIER_RUNS: u64 = 20;
-/// The labelled and the skipped cases of a random sample differ by this many standard errors once in 1,000.
-const UNLIKELY_Z: f64 = 3.3;
 
 /// How labels bear on a run's pass rate.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Correction {
-    /// `None` when the labels cannot correct the rate. The explanation then says why.
+    /// Over all cases but those in error or unjudged. `None` when the labels cannot correct the rate, and the
+    /// explanation then says why.
     pub rate: Option<Estimate>,
     pub basis: Basis,
     pub labels: u64,
     /// What the rate rests on and assumes, for people.
     pub explanation: String,
+    /// What a gate may take from the labels. Another run's can lose it even where they give no rate.
+    #[serde(skip)]
+    pub evidence: Option<LabelEvidence>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", tag = "kind")]
 pub enum Basis {
-    /// A random sample of this run's cases. The rate covers them all, undecided ones too.
+    /// A random sample of this run's cases.
     Sample,
-    /// The judge's errors on a sample of another run. The rate leaves out errors and unjudged cases.
+    /// The judge's errors on a sample of another run.
     EarlierRun { run: String, error_rates: Option<ErrorRates> },
+}
+
+/// The sample that a run is corrected by.
+pub(crate) struct Samples {
+    own: Option<Sample>,
+    /// With the id of its run.
+    earlier: Option<(String, Sample)>,
 }
 
 /// A hash of all that decides how a run's judges err.
@@ -50,158 +59,140 @@ pub(super) fn setup(run: &Run) -> Key {
     Key::of([json!([run.kind, judges, spec.panel, spec.escalate, asked]).to_string()])
 }
 
-/// The labelled part of a random sample, by the judge's verdict.
-#[derive(Default)]
-struct Sample {
-    passed: Stratum,
-    failed: Stratum,
-    review: Stratum,
-    /// In error, or never reached.
-    unjudged: Stratum,
-    skipped: u64,
-    tuned: u64,
-    /// Why it cannot be taken as random.
-    flaw: Option<Undefined>,
-}
-
-impl Sample {
-    fn labels(&self) -> f64 {
-        self.passed.labelled + self.failed.labelled + self.review.labelled + self.unjudged.labelled
+impl Samples {
+    /// `None` when no labels bear on the run.
+    pub(crate) async fn of(store: &Store, run: &Run) -> Result<Option<Self>> {
+        if !store.has_samples().await? {
+            return Ok(None);
+        }
+        let own = Form::of(store, run).await?.sample().await?;
+        let earlier = Self::earlier(store, run).await?;
+        Ok((own.is_some() || earlier.is_some()).then_some(Self { own, earlier }))
     }
-}
 
-fn join(a: Stratum, b: Stratum) -> Stratum {
-    Stratum { cases: a.cases + b.cases, labelled: a.labelled + b.labelled, passed: a.passed + b.passed }
-}
-
-impl Form<'_> {
-    /// `None` when no drawn case has a label.
-    async fn sample(&self) -> Result<Option<Sample>> {
-        let draws = self.draws().await?;
-        if draws.is_empty() {
+    async fn earlier(store: &Store, run: &Run) -> Result<Option<(String, Sample)>> {
+        if run.spec.questions == Spec::UNKNOWN_QUESTIONS {
             return Ok(None);
         }
-        let (labels, tuned) = (self.store.labels(self.whole().key).await?, self.store.tuned(self.whole().key).await?);
-        if !draws.iter().any(|draw| labels.contains_key(&draw.content)) {
-            return Ok(None);
-        }
-        // Any start of a random order is a random sample, so stopping part of the way down does no harm. Labels that
-        // are scattered through it were picked by someone. This takes the longest start that is two thirds labelled.
-        let (mut labelled, mut end) = (0, 0);
-        for (count, _) in (1..).zip(&draws).filter(|(_, draw)| labels.contains_key(&draw.content)) {
-            labelled += 1;
-            end = if 3 * labelled >= 2 * count { count } else { end };
-        }
-        let (mut sample, mut skipped_passes) = (Sample::default(), 0.0);
-        // Which labels `tune` could use depends on what they say. So its whole half is left out, as far down the sample
-        // as it reached, and a hash alone decides what remains.
-        let reached = draws[..end].iter().rposition(|draw| tuned.contains(&draw.content)).map_or(0, |last| last + 1);
-        let positions: Vec<_> = draws[..reached].iter().map(|draw| draw.position).collect();
-        let cases = self.cases_at(&positions).await?;
-        for (turn, draw) in draws[..end].iter().enumerate() {
-            let in_half =
-                cases.get(turn).is_some_and(|(_, case)| is_for_fitting(draw.content, cluster(case.group.as_deref())));
-            let stratum = match draw.verdict.as_deref() {
-                Some("pass") => &mut sample.passed,
-                Some("fail") => &mut sample.failed,
-                Some("review") => &mut sample.review,
-                _ => &mut sample.unjudged,
+        for (id, kept) in store.sampled_before(setup(run), run, EARLIER_RUNS).await? {
+            let sample = match kept {
+                Some(kept) => Some(kept),
+                None => Form::of(store, &store.run(&id).await?).await?.sample().await?,
             };
-            match labels.get(&draw.content) {
-                given if in_half || tuned.contains(&draw.content) => sample.tuned += u64::from(given.is_some()),
-                Some(labels) => stratum.label(&mut labels.iter().map(|label| label.rating).collect::<Vec<_>>(), 1.0),
-                None => {
-                    sample.skipped += 1;
-                    skipped_passes += f64::from(draw.verdict.as_deref() == Some("pass"));
-                }
+            if let Some(sample) = sample.filter(Sample::can_be_borrowed) {
+                return Ok(Some((id, sample)));
             }
         }
-        let (kept, skipped) = (sample.labels(), sample.skipped as f64);
-        let share = (sample.passed.labelled + skipped_passes) / (kept + skipped);
-        let error = (share * (1.0 - share) * (1.0 / kept + 1.0 / skipped)).sqrt();
-        if skipped > 0.0 && (sample.passed.labelled / kept - skipped_passes / skipped).abs() > UNLIKELY_Z * error {
-            sample.flaw = Some(Undefined("the cases left blank are unlike the labelled ones, so label those too"));
-        } else if labelled as f64 >= MIN_LABELS && (end as f64) < MIN_LABELS {
-            sample.flaw = Some(Undefined("over a third of the drawn cases were passed over, so label those too"));
+        Ok(None)
+    }
+
+    /// By the run's own sample where that gives a rate, and otherwise by the earlier one.
+    pub(crate) fn correction(self, summary: &Summary) -> Option<Correction> {
+        let own = self.own.map(|sample| Correction::from_sample(&sample, summary));
+        match self.earlier.filter(|_| own.as_ref().is_none_or(|own| own.rate.is_none())) {
+            Some((run, sample)) => Some(Correction::from_earlier(&sample, run, summary)),
+            None => own,
         }
-        Ok(Some(sample))
     }
 }
 
 impl Correction {
-    /// `None` when no labels bear on the run.
-    pub(crate) async fn of(store: &Store, run: &Run, summary: &Summary) -> Result<Option<Self>> {
-        if !store.has_draws().await? {
-            return Ok(None);
-        }
-        let own = Form::of(store, run).await?.sample().await?;
-        let too_few = own.as_ref().is_none_or(|sample| sample.labels() < MIN_LABELS);
-        let own = own.map(|sample| Self::from_sample(&sample, summary));
-        if too_few && own.as_ref().is_none_or(|own| own.rate.is_none()) {
-            for id in store.sampled_before(setup(run), run, EARLIER_RUNS).await? {
-                let earlier = store.run(&id).await?;
-                let sample = Form::of(store, &earlier).await?.sample().await?;
-                if let Some(sample) = sample.filter(|sample| sample.flaw.is_none() && sample.labels() >= MIN_LABELS) {
-                    return Ok(Some(Self::from_earlier(&sample, id, summary)));
-                }
-            }
-        }
-        Ok(own)
-    }
-
     /// Lets later runs find this one, if it shares the sample of an earlier run of the same cases.
     pub(crate) async fn register(store: &Store, run: &Run) -> Result<()> {
-        if store.has_draws().await? && !Form::of(store, run).await?.draws().await?.is_empty() {
+        if store.has_samples().await? && !Form::of(store, run).await?.draws().await?.is_empty() {
             store.mark_sampled(setup(run), run).await?;
         }
         Ok(())
     }
 
     fn from_sample(sample: &Sample, summary: &Summary) -> Self {
+        let counts = summary.counts();
         let sized = |stratum, cases: u64| Stratum { cases: cases as f64, ..stratum };
         let strata = [
-            sized(sample.passed, summary.passed),
-            sized(sample.failed, summary.failed),
-            sized(join(sample.review, sample.unjudged), summary.undecided()),
+            sized(sample.passed, counts.passed),
+            sized(sample.failed, counts.failed_by_judge),
+            sized(sample.review, counts.review),
         ];
         // `tune` takes whole groups, so what it leaves stands for half of them, and clustering counts twice.
         let clustering = (design_effect(summary) - 1.0) * if sample.tuned > 0 { 2.0 } else { 1.0 };
-        let rate = sample.flaw.map_or_else(|| corrected_rate(&strata, 1.0 + clustering), Err);
+        let graded_rate = match sample.flaw {
+            Some(flaw) => Err(Undefined(flaw)),
+            None if counts.graded() == 0 => Err(NOTHING_GRADED),
+            None => corrected_rate(&strata, 1.0 + clustering),
+        };
         let labels = sample.labels() as u64;
-        let mut explanation = match rate {
-            Ok(_) => {
-                format!("Corrected by people's labels on {labels} of the {} cases, drawn at random.", summary.cases)
-            }
+        let mut explanation = match graded_rate {
+            Ok(_) => format!(
+                "Corrected by people's labels on {labels} of the {} cases, drawn at random.{}",
+                summary.cases,
+                uncorrected(&counts)
+            ),
             Err(reason) => format!("The labels do not correct the rate: {reason}."),
         };
         if sample.tuned > 0 {
             explanation += &format!(" {} more, a random half, were spent by `tune` and are left out.", sample.tuned);
         }
-        if sample.skipped > 0 && rate.is_ok() {
+        if sample.skipped > 0 && graded_rate.is_ok() {
             explanation += &format!(" It assumes that the {} left blank are like the rest.", sample.skipped);
         }
-        Self { rate: rate.ok(), basis: Basis::Sample, labels, explanation }
+        let graded_rate = graded_rate.ok();
+        Self {
+            rate: graded_rate.map(|rate| with_failed_checks(rate, &counts)),
+            basis: Basis::Sample,
+            labels,
+            explanation,
+            evidence: graded_rate.map(LabelEvidence::Own),
+        }
     }
 
     fn from_earlier(sample: &Sample, run: String, summary: &Summary) -> Self {
-        let error_rates = ErrorRates::measure(sample.passed, join(sample.failed, sample.review));
-        let judged = (summary.passed + summary.failed + summary.review) as f64;
-        let rate = error_rates.and_then(|rates| match judged > 0.0 {
-            true => rates.correct(wilson(summary.passed as f64 / judged, judged / design_effect(summary))),
-            false => Err(Undefined("no case was judged")),
+        let rest = Stratum {
+            labelled: sample.failed.labelled + sample.review.labelled,
+            passed: sample.failed.passed + sample.review.passed,
+            ..Stratum::default()
+        };
+        let (counts, error_rates) = (summary.counts(), ErrorRates::measure(sample.passed, rest));
+        let graded_rate = error_rates.and_then(|rates| match counts.graded() as f64 {
+            0.0 => Err(NOTHING_GRADED),
+            graded => rates.correct(wilson(counts.passed as f64 / graded, graded / design_effect(summary))),
         });
-        let labels = (sample.labels() - sample.unjudged.labelled) as u64;
-        let explanation = match rate.and(error_rates) {
+        let labels = sample.graded_labels() as u64;
+        let explanation = match graded_rate.and(error_rates) {
             Ok(ErrorRates { sensitivity, specificity }) => format!(
                 "Corrected by the judge's sensitivity ({:.0}%) and specificity ({:.0}%) on {labels} labels of run {run}. \
-                 This assumes that it errs on these cases as it did on those; label a sample of this run to check.",
+                 This assumes that it errs on these cases as it did on those; label a sample of this run to check.{}",
                 sensitivity.value * 100.0,
-                specificity.value * 100.0
+                specificity.value * 100.0,
+                uncorrected(&counts)
             ),
             Err(reason) => format!("The labels of run {run} do not correct this rate: {reason}."),
         };
-        Self { rate: rate.ok(), basis: Basis::EarlierRun { run, error_rates: error_rates.ok() }, labels, explanation }
+        let at_most = LabelEvidence::AtMost { of_passed: sample.passed.highest_rate(), of_rest: rest.highest_rate() };
+        Self {
+            rate: graded_rate.ok().map(|rate| with_failed_checks(rate, &counts)),
+            basis: Basis::EarlierRun { run, error_rates: error_rates.ok() },
+            labels,
+            explanation,
+            evidence: Some(error_rates.map_or(at_most, LabelEvidence::ErrorRates)),
+        }
     }
+}
+
+const NOTHING_GRADED: Undefined = Undefined("every case failed a check or was not judged, and no label changes that");
+
+/// A rate over the graded cases, as one over those and the cases that failed a check.
+fn with_failed_checks(rate: Estimate, counts: &Counts) -> Estimate {
+    let share = counts.graded() as f64 / (counts.graded() + counts.failed_by_check) as f64;
+    Estimate { value: rate.value * share, low: rate.low * share, high: rate.high * share }
+}
+
+/// Sentences on the cases that labels do not correct.
+fn uncorrected(counts: &Counts) -> String {
+    let sentences = [
+        (counts.failed_by_check, "Cases that failed a check or had no answer stay failed"),
+        (counts.ungraded(), "Cases that were not judged are left out"),
+    ];
+    sentences.iter().filter(|(cases, _)| *cases > 0).map(|(cases, words)| format!(" {words} ({cases}).")).collect()
 }
 
 /// How many times the variance of the judge's rate exceeds that of independent cases, read off its interval.

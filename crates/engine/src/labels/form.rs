@@ -17,6 +17,9 @@ use crate::{Error, Kind, Result, Run, Store};
 /// A scale with more scores than this is typed, not chosen from a list.
 const MAX_CHOICES: i64 = 11;
 
+/// People are asked the same of every suite's answers, whatever graded them, so those labels share one key.
+const SUITE_QUESTION: Key = Key([0; 16]);
+
 /// The questions that people can answer about a run's cases.
 #[derive(Debug)]
 pub struct Form<'a> {
@@ -67,7 +70,7 @@ impl<'a> Form<'a> {
                 run.require_verdicts()?;
                 let asked =
                     "Pass the output if it does what the input asks, correctly and completely. Otherwise fail it.";
-                vec![Question::new(header::LABEL, asked.into(), Answers::PassFail, spec.questions)]
+                vec![Question::new(header::LABEL, asked.into(), Answers::PassFail, SUITE_QUESTION)]
             }
         };
         let keys: IndexSet<_> = questions.iter().map(|question| question.key).collect();

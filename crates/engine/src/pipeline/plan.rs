@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use assize_core::{Key, prompt::Setting, redact::Redactor, screen::Screens};
+use assize_core::{prompt::Setting, redact::Redactor, screen::Screens};
 use assize_input::{Reading, Source};
 use tokio::sync::mpsc;
 
@@ -73,7 +73,7 @@ impl Engine {
             setting: Setting::new(chrono::Local::now().date_naive().to_string())?,
             screens,
             rubric: None,
-            questions: Key([0; 16]),
+            questions: Spec::UNKNOWN_QUESTIONS,
             task: serde_json::Value::Null,
             history: History::default(),
             notes: Vec::new(),

@@ -66,6 +66,13 @@ impl Session {
         Self::open_shared(store, run, bench, watch, Shared::default())
     }
 
+    /// A session for more calls after the run's cases are judged, with what is left of its budget.
+    pub(crate) fn open_after(store: &Store, run: &Run, bench: Bench, watch: &Watch) -> Result<Arc<Self>> {
+        let (mut rest, spent) = (run.clone(), run.totals.spend.cost_usd.unwrap_or(0.0));
+        rest.spec.options.budget = run.spec.options.budget.map(|usd| (usd - spent).max(0.0));
+        Self::open(store, &rest, bench, watch)
+    }
+
     /// A session beside those of other workers.
     pub(crate) fn open_shared(
         store: &Store,

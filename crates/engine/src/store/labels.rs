@@ -8,7 +8,7 @@ use super::{Statement, Store, activity::entry, damaged, sql::statement, stamp, t
 use crate::{
     Result, Run,
     activity::Action,
-    labels::{Label, Review},
+    labels::{Form, Label, Review, Sample},
 };
 
 /// A case of a random sample.
@@ -66,7 +66,7 @@ impl Store {
         Ok(!self.fetch::<(i64,)>(statement!("SELECT given FROM labels LIMIT 1")).await?.is_empty())
     }
 
-    pub(crate) async fn has_draws(&self) -> Result<bool> {
+    pub(crate) async fn has_samples(&self) -> Result<bool> {
         Ok(!self.fetch::<(i64,)>(statement!("SELECT turn FROM draws LIMIT 1")).await?.is_empty())
     }
 
@@ -93,12 +93,34 @@ impl Store {
         self.write(vec![insert]).await.map(drop)
     }
 
-    /// The ids of up to `limit` runs before `run` that have this setup and a sample, newest first.
-    pub(crate) async fn sampled_before(&self, setup: Key, run: &Run, limit: u64) -> Result<Vec<String>> {
-        let sql = "SELECT id FROM sampled_runs JOIN runs ON number = run WHERE setup = $1 AND run < $2 \
-                   ORDER BY run DESC LIMIT $3";
-        let rows = self.fetch::<(String,)>(statement!(sql, setup, run.number, limit)).await?;
-        Ok(rows.into_iter().map(|(id,)| id).collect())
+    /// The ids of up to `limit` runs before `run` that have this setup and a sample, newest first. A deleted run comes
+    /// with what was kept of its sample.
+    pub(crate) async fn sampled_before(
+        &self,
+        setup: Key,
+        run: &Run,
+        limit: u64,
+    ) -> Result<Vec<(String, Option<Sample>)>> {
+        let sql = "SELECT id, started, '' FROM sampled_runs JOIN runs ON number = run WHERE setup = $1 AND started < $2 \
+                   UNION ALL SELECT run_id, started, counts FROM kept_samples WHERE setup = $1 AND started < $2 \
+                   ORDER BY 2 DESC LIMIT $3";
+        let select = statement!(sql, setup, run.started.timestamp_micros(), limit);
+        let sampled = |(id, _, counts): (String, i64, String)| {
+            Ok((id, (!counts.is_empty()).then(|| serde_json::from_str(&counts)).transpose().map_err(damaged)?))
+        };
+        self.fetch(select).await?.into_iter().map(sampled).collect()
+    }
+
+    /// The statement that keeps the counts of a run's sample past its deletion, if later runs can use them.
+    pub(super) async fn keep_sample(&self, run: &Run) -> Result<Option<Statement>> {
+        let sampled = statement!("SELECT run FROM sampled_runs WHERE run = $1", run.number);
+        if run.require_verdicts().is_err() || self.fetch::<(i64,)>(sampled).await?.is_empty() {
+            return Ok(None);
+        }
+        let sample = Form::of(self, run).await?.sample().await?.filter(Sample::can_be_borrowed);
+        let sql = "INSERT INTO kept_samples SELECT setup, id, started, $2 FROM sampled_runs JOIN runs ON number = run \
+                   WHERE run = $1 ON CONFLICT DO NOTHING";
+        sample.map(|sample| Ok(statement!(sql, run.number, to_json(&sample)?))).transpose()
     }
 
     /// The contents whose labels of `question` a rubric was fitted to.

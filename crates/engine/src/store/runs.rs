@@ -54,7 +54,7 @@ impl Store {
         let abandoned =
             statement!("SELECT number FROM runs WHERE status = 'planned' AND touched < $1", now - ABANDONED);
         for (number,) in self.fetch::<(i64,)>(abandoned).await? {
-            self.delete_number(number, None).await?;
+            self.delete_number(number, Vec::new()).await?;
         }
         let next = statement!(NEXT_NUMBER);
         let (number,): (i64,) = self.fetch(next).await?.pop().ok_or_else(|| damaged("the run counter is missing"))?;
@@ -161,26 +161,33 @@ impl Store {
         Ok(run)
     }
 
-    /// Removes a run, with the cases and replies that no other run uses.
+    /// Removes a run, with the cases and replies that no other run uses. People's labels stay.
     pub async fn delete_run(&self, run: &Run) -> Result<()> {
         // One that was never started has left no entry either.
         let entry = (run.status != RunStatus::Planned).then(|| run_entry(Action::Deleted, run));
-        self.delete_number(run.number, entry.transpose()?).await
+        self.delete_with(run, entry.transpose()?).await
     }
 
     /// Removes the runs that were last worked on before `time`, and gives their ids.
     pub(crate) async fn delete_runs_before(&self, time: DateTime<Utc>) -> Result<Vec<String>> {
-        let old = statement!("SELECT number, id FROM runs WHERE touched < $1", time.timestamp_micros());
+        let old = statement!(format!("{COLUMNS} WHERE touched < $1"), time.timestamp_micros());
         let mut ids = Vec::new();
-        for (number, id) in self.fetch::<(i64, String)>(old).await? {
-            let entry = super::activity::entry(Action::Deleted, &id, "at the end of its retention")?;
-            self.delete_number(number, Some(entry)).await?;
-            ids.push(id);
+        for columns in self.fetch(old).await? {
+            let run = decode(columns)?;
+            let entry = super::activity::entry(Action::Deleted, &run.id, "at the end of its retention")?;
+            self.delete_with(&run, Some(entry)).await?;
+            ids.push(run.id);
         }
         Ok(ids)
     }
 
-    async fn delete_number(&self, number: i64, entry: Option<Statement>) -> Result<()> {
+    async fn delete_with(&self, run: &Run, entry: Option<Statement>) -> Result<()> {
+        let kept = self.keep_sample(run).await?;
+        self.delete_number(run.number, kept.into_iter().chain(entry).collect()).await
+    }
+
+    /// The statements in `first` run in the same transaction, while the run still exists.
+    async fn delete_number(&self, number: i64, first: Vec<Statement>) -> Result<()> {
         let deletes = [
             "DELETE FROM runs WHERE number = $1",
             "DELETE FROM replies WHERE (key, stamp) IN (SELECT key, stamp FROM uses WHERE run = $1 \
@@ -195,7 +202,7 @@ impl Store {
         ];
         let records = OF_A_RUN.iter().map(|table| format!("DELETE FROM {table} WHERE run = $1"));
         let deletes = deletes.map(String::from).into_iter().chain(records).map(|sql| statement!(sql, number));
-        self.write(deletes.chain(entry).collect()).await.map(drop)
+        self.write(first.into_iter().chain(deletes).collect()).await.map(drop)
     }
 }
 

@@ -17,11 +17,12 @@ use super::{
 use crate::{Error, Result, Run, activity::Action};
 
 /// The tables whose rows belong to no one run, each with the rows that go along. `RUNS` stands for the runs' numbers.
-const SHARED: [(&str, &str); 7] = [
+const SHARED: [(&str, &str); 8] = [
     ("chunks", "hash IN (SELECT hash FROM run_chunks WHERE run IN (RUNS))"),
     ("replies", "(key, stamp) IN (SELECT key, stamp FROM uses WHERE run IN (RUNS))"),
     ("labels", "TRUE"),
     ("draws", "TRUE"),
+    ("kept_samples", "TRUE"),
     ("tuned", "TRUE"),
     ("rewordings", "TRUE"),
     ("rubrics", "TRUE"),

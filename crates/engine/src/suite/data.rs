@@ -20,14 +20,16 @@ pub(super) fn read(path: &Path, columns: &IndexMap<String, String>) -> Result<Ve
     let has_outputs = reading.columns.iter().any(|(field, _)| field == "output");
     let case = |row: Case| {
         let place = format!("{}, {}", reading.name, row.place.as_ref().unwrap_or(&row.id));
-        test_case(row, reading.ids_given, has_outputs)
-            .map_err(|error| error.at(&place))
-            .map(|case| TestCase { place, ..case })
+        test_case(row, reading.ids_given, has_outputs).map_err(|error| error.at(&place)).map(|case| TestCase {
+            place,
+            read_from: reading.columns.clone(),
+            ..case
+        })
     };
     rows.into_iter().map(case).collect()
 }
 
-/// The columns `name` and `tags`, and those named after an `expected` key, mean what they do in YAML.
+/// The columns `name`, `tags` and `critical`, and those named after an `expected` key, mean what they do in YAML.
 /// The rest are the case's metadata.
 fn test_case(mut row: Case, has_id: bool, has_outputs: bool) -> Result<TestCase> {
     let name = if has_id { None } else { row.extra.shift_remove("name").map(text) };
@@ -35,6 +37,15 @@ fn test_case(mut row: Case, has_id: bool, has_outputs: bool) -> Result<TestCase>
         Some(Value::Array(tags)) => tags.into_iter().map(text).collect(),
         tags => {
             text(tags.into()).split([',', ';']).map(str::trim).filter(|tag| !tag.is_empty()).map(Into::into).collect()
+        }
+    };
+    let critical = match row.extra.shift_remove("critical").map(text).unwrap_or_default().trim().to_lowercase().as_str()
+    {
+        "" => None,
+        "true" | "yes" | "y" | "1" => Some(true),
+        "false" | "no" | "n" | "0" => Some(false),
+        other => {
+            return Err(Error::invalid(format!("`critical` is `{other}`; write true or false, or leave it blank")));
         }
     };
     // A column called `expected` is read as the reference, but may hold the checks.
@@ -46,9 +57,12 @@ fn test_case(mut row: Case, has_id: bool, has_outputs: bool) -> Result<TestCase>
         row.reference.clear();
     }
     let (checks, metadata): (Map<_, _>, Map<_, _>) = row.extra.into_iter().partition(|(key, _)| is_check(key));
-    for (key, cell) in checks.into_iter().filter(|(_, cell)| !text(cell.clone()).trim().is_empty()) {
-        let value = check_value(&key, cell)?;
-        expected.get_or_insert_default().insert(key, value);
+    for (key, cell) in checks {
+        let value = if text(cell.clone()).trim().is_empty() { Value::Null } else { check_value(&key, cell)? };
+        let keys = expected.get_or_insert_default();
+        if !value.is_null() || !keys.contains_key(&key) {
+            keys.insert(key, value);
+        }
     }
     Ok(TestCase {
         name: name.filter(|name| !name.trim().is_empty()).or(Some(row.id)),
@@ -59,6 +73,7 @@ fn test_case(mut row: Case, has_id: bool, has_outputs: bool) -> Result<TestCase>
         context: row.context,
         output: (has_outputs || !row.output.is_empty()).then_some(row.output),
         trace: row.trace.map(|trace| json!(trace)),
+        critical,
         tags: Texts(tags),
         group: row.group,
         label: row.label,

@@ -224,6 +224,7 @@ fn inherit(mut case: TestCase, shared: &TestCase) -> TestCase {
     or(&mut case.output, &shared.output);
     or(&mut case.trace, &shared.trace);
     or(&mut case.group, &shared.group);
+    or(&mut case.critical, &shared.critical);
     or(&mut case.timeout, &shared.timeout);
     or(&mut case.retries, &shared.retries);
     for (own, shared) in

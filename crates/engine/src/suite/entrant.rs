@@ -117,10 +117,12 @@ impl Entrant {
         let stage = &test.turns[turn];
         let attempts = match &self.voice {
             Voice::Recorded => return stage.recorded.clone().map(Ok),
-            Voice::Stored(stored) => stored.get(&test.id)?,
+            Voice::Stored(stored) => stored.get(&test.id).map(Vec::as_slice).unwrap_or_default(),
             Voice::Agent(_) | Voice::Model { .. } => return None,
         };
-        let attempt = attempts.get(repeat as usize)?;
+        let Some(attempt) = attempts.get(repeat as usize) else {
+            return Some(Err("the earlier run has no answer to this case".to_owned()));
+        };
         Some(match (attempt.turns.get(turn), &attempt.error) {
             (Some(old), _) if old.input == stage.user => Ok(old.answer.clone()),
             (Some(_), _) => Err("the stored answer is to another input".to_owned()),

@@ -6,7 +6,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use assize_core::{Case, Grade, Key, Message, Status};
+use assize_core::{Case, Grade, Key, Message, Status, check::Finding, verdict::empty_output};
 use serde_json::{Value, json};
 
 use super::{By, CodeGraders, Grading, Mark, Question, Seen, Stage, Test, custom::read_grade};
@@ -77,7 +77,7 @@ impl Examiner {
         Ok(scorer)
     }
 
-    /// A mark for each of the turn's gradings, in their order. Each judge is asked once for each of `repeats`.
+    /// A mark for each of the turn's gradings, in their order, and one more for an empty answer that they let pass. Each judge is asked once for each of `repeats`.
     /// A turn that has no question for a judge needs no `asker`.
     pub async fn grade(
         &self,
@@ -100,7 +100,12 @@ impl Examiner {
             }
         }
         let spared = |grading: &Grading| grading.skipped("Not graded, since a check did not pass.");
-        Ok(marks.into_iter().zip(gradings).map(|(mark, grading)| mark.unwrap_or_else(|| spared(grading))).collect())
+        let marks = marks.into_iter().zip(gradings).map(|(mark, grading)| mark.unwrap_or_else(|| spared(grading)));
+        let mut marks: Vec<_> = marks.collect();
+        if said.lacks_an_answer() && !marks.iter().any(|mark| mark.status == Status::Fail) {
+            marks.push(empty_output().into());
+        }
+        Ok(marks)
     }
 
     /// Asks the judges as [`Examiner::grade`] would, and runs none of the user's code.
@@ -120,9 +125,12 @@ impl Examiner {
     ) -> Result<Mark, Halt> {
         let name = grading.unique(&grading.name);
         let graded = match (&grading.by, asker) {
-            (By::Check(check), _) => check
-                .run(&said.answer.output, &said.answer.trace)
-                .map(|finding| Grade::new(&name, Status::of(finding.passed), finding.message)),
+            (By::Check(check), _) => check.run(&said.answer.output, &said.answer.trace).map(
+                |Finding { passed, message, forbidden, .. }| Grade {
+                    forbidden,
+                    ..Grade::new(&name, Status::of(passed), message)
+                },
+            ),
             (By::Code { function, params, threshold }, _) => {
                 let seen = Seen { trace: said.trace_json(), case: said.case_json(), params: params.clone() };
                 self.code.grade(function, &seen).await.and_then(|returned| read_grade(&name, returned, *threshold))
@@ -143,6 +151,18 @@ impl Examiner {
 impl<'a> Exchange<'a> {
     fn stage(&self) -> &'a Stage {
         &self.test.turns[self.turn]
+    }
+
+    /// Whether the output is empty, in a turn that is graded and gives no sign that it should be.
+    fn lacks_an_answer(&self) -> bool {
+        let allows_it = |grading: &Grading| match &grading.by {
+            By::Check(check) => check.allows_empty_output(),
+            // The user's code may be grading the calls.
+            By::Code { .. } => self.answer.trace.tools_called().next().is_some(),
+            By::Judge { .. } => false,
+        };
+        let gradings = &self.stage().gradings;
+        self.answer.output.trim().is_empty() && !gradings.is_empty() && !gradings.iter().any(allows_it)
     }
 
     pub(super) fn passes_checks(&self) -> bool {

@@ -58,6 +58,10 @@ pub struct TestCase {
     /// A person's grade of the recorded answer.
     pub label: Option<Value>,
 
+    /// With `true`, a new failure loses a `--baseline` gate whatever the statistics. With `false`, only the statistics
+    /// count. Left out, a newly forbidden tool or text loses the gate, and so does a failure that repeats.
+    #[serde(deserialize_with = "yaml::switch")]
+    pub critical: Option<bool>,
     pub tags: Texts,
     /// Related cases share a group, and count as one in every interval.
     pub group: Option<String>,
@@ -79,6 +83,9 @@ pub struct TestCase {
     pub place: String,
     #[serde(skip)]
     pub sources: Vec<PathBuf>,
+    /// For a row of a data file, each field with the header that it was read from.
+    #[serde(skip)]
+    pub read_from: Vec<(String, String)>,
 }
 
 /// One turn of a conversation.

@@ -7,15 +7,16 @@ use std::{
 
 use assize_core::{Case, Key, grader::needs_chat_judge};
 use assize_input::Source;
+use serde_json::json;
 use tokio::sync::Semaphore;
 
 use super::{
-    CodeGraders, Entrant, Examiner, Graders, PythonGraders, Scope, Selection, Suite, Test, discover,
+    CodeGraders, Entrant, Examiner, Graders, PythonGraders, Question, Scope, Selection, Suite, Test, discover,
     entrant::Voice,
     rejudge::Earlier,
     task::{self, Parts, Stored},
 };
-use crate::{Bench, Config, Engine, Error, Kind, Plan, Result, Spec};
+use crate::{Bench, Config, Engine, Error, Kind, Plan, Result, Spec, gate::Gates};
 
 const DEFAULT_WORKERS: usize = 16;
 const MOST_WORKERS: usize = 10_000;
@@ -32,6 +33,8 @@ pub struct SuiteRequest {
     pub rejudge: Option<String>,
     /// In place of `execution.workers`.
     pub workers: Option<usize>,
+    /// What would gate the run with no baseline. A baseline applies them to the cases that it lacks.
+    pub gates: Gates,
     /// Have a judge name the common themes of the failures.
     pub themes: bool,
     /// What runs `custom` graders. The default is the project's Python.
@@ -47,7 +50,7 @@ pub fn load(config: &Config, selection: &Selection) -> Result<Vec<Test>> {
 impl Engine {
     /// Plans to run each test against each agent. [Start](Plan::started) the plan before executing it.
     pub async fn plan_suite(&self, request: SuiteRequest, mut bench: Bench) -> Result<Plan<Suite>> {
-        let SuiteRequest { mut tests, scope, agent, rejudge, workers, themes, code } = request;
+        let SuiteRequest { tests, scope, agent, rejudge, workers, gates, themes, code } = request;
         let mut notes = Vec::new();
         let mut earlier = match &rejudge {
             Some(name) => Some(Earlier::load(&self.store, name, &tests).await?),
@@ -56,7 +59,7 @@ impl Engine {
         let entrants = match (&mut earlier, agent) {
             (Some(earlier), _) => {
                 bench.options.repeats = earlier.spec.options.repeats;
-                stored_entrants(earlier, &scope.agents, &self.config, &mut tests, &mut notes)?
+                stored_entrants(earlier, &scope.agents, &self.config, &tests, &mut notes)?
             }
             (None, Some(agent)) => vec![agent],
             (None, None) => configured_entrants(&self.config, &scope.agents, &mut bench)?,
@@ -90,7 +93,8 @@ impl Engine {
             spec.history = earlier.spec.history;
         }
         let agents = entrants.iter().map(|entrant| entrant.name.clone()).collect();
-        spec.task = serde_json::json!(Stored { agents, seating: examiner.seating.clone(), scope });
+        spec.task = json!(Stored { agents, seating: examiner.seating.clone(), scope, gates });
+        spec.questions = questions(&tests);
         notes.extend(own_family(&entrants, &bench, &examiner));
         spec.notes = notes;
         let checked = check_questions(&tests, &examiner, spec);
@@ -138,28 +142,25 @@ pub async fn validate(request: &SuiteRequest, mut bench: Bench) -> Result<Vec<St
     started.map(|()| notes)
 }
 
-/// Tests that `earlier` has no answer to are taken out, with a note.
+/// Tests that `earlier` has no answer to stay in the run, and end in error.
 fn stored_entrants(
     earlier: &mut Earlier,
     wanted: &[String],
     config: &Config,
-    tests: &mut Vec<Test>,
+    tests: &[Test],
     notes: &mut Vec<String>,
 ) -> Result<Vec<Entrant>> {
     let (run, mut agents) = (&earlier.run, std::mem::take(&mut earlier.agents));
     check_names(wanted, agents.iter().flat_map(|(name, _)| name))?;
     agents.retain(|(name, _)| wanted.is_empty() || name.as_ref().is_some_and(|name| wanted.contains(name)));
-    let selected = tests.len();
-    tests.retain(|test| agents.iter().any(|(_, answers)| answers.contains_key(&test.id)));
-    if tests.is_empty() {
+    let answered = tests.iter().filter(|test| agents.iter().any(|(_, answers)| answers.contains_key(&test.id))).count();
+    if answered == 0 {
         return Err(Error::invalid(format!("run {run} has no answer to any of the selected cases")));
     }
     notes.push(format!("The answers are those of run {run}."));
-    if tests.len() < selected {
-        notes.push(format!(
-            "It has none for {} of the {selected} selected cases, which are left out.",
-            selected - tests.len()
-        ));
+    if answered < tests.len() {
+        let (lacking, selected) = (tests.len() - answered, tests.len());
+        notes.push(format!("It has none for {lacking} of the {selected} selected cases, which count as errors."));
     }
     Ok(agents.into_iter().map(|(name, answers)| Entrant::new(name, Voice::Stored(answers), config)).collect())
 }
@@ -221,6 +222,17 @@ fn check_questions(tests: &[Test], examiner: &Examiner, spec: &Spec) -> Result<(
             .try_for_each(|question| examiner.scorer(question, spec).map(drop))
             .map_err(|error| error.at(test.place()))
     })
+}
+
+/// A hash of the different things that judges are asked, or with no judge, of the different checks. Labels carry over
+/// between runs that share it, so it does not change when a case is added that is graded like the others.
+fn questions(tests: &[Test]) -> Key {
+    let asked = |question: &Question| json!([question.rubric.fingerprint(), question.task]).to_string();
+    let mut distinct: BTreeSet<_> = tests.iter().flat_map(Test::questions).map(asked).collect();
+    if distinct.is_empty() {
+        distinct.extend(tests.iter().flat_map(Test::gradings).map(|grading| json!(grading.by).to_string()));
+    }
+    Key::of(distinct)
 }
 
 fn chat_seat(bench: &Bench, judges: &[usize]) -> Result<usize> {

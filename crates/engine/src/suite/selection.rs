@@ -8,10 +8,7 @@ use assize_stats::{
 use serde::{Deserialize, Serialize};
 
 use super::Played;
-use crate::{
-    Run,
-    summary::{Summary, cluster},
-};
+use crate::{Run, gate::Counts, summary::cluster};
 
 /// The chance that any difference between equal agents is called real.
 const FALSE_ALARMS: f64 = 0.05;
@@ -54,10 +51,10 @@ pub struct Difference {
 }
 
 impl AgentSummary {
-    /// As much of a summary as gates read.
-    pub(super) fn counts(&self) -> Summary {
-        let Self { cases, passed, failed, review, errors, unjudged, warned, .. } = *self;
-        Summary { cases, passed, failed, review, errors, unjudged, warned, ..Summary::default() }
+    /// No labels correct one agent's rate, so the kinds of failure are not told apart.
+    pub fn counts(&self) -> Counts {
+        let Self { passed, failed, review, errors, unjudged, warned, .. } = *self;
+        Counts { passed, failed_by_judge: failed, failed_by_check: 0, review, errors, unjudged, warned }
     }
 }
 
@@ -105,8 +102,8 @@ impl Contest {
         pass_rate.add(result, cluster);
         for (other, latest) in self.latest.iter().enumerate() {
             if let Some((_, theirs)) = latest.filter(|(theirs, _)| *theirs == test) {
-                self.pairs[other][seat].add(theirs, Some(result), cluster);
-                self.pairs[seat][other].add(result, Some(theirs), cluster);
+                self.pairs[other][seat].add(Some(theirs), Some(result), cluster);
+                self.pairs[seat][other].add(Some(result), Some(theirs), cluster);
             }
         }
         self.latest[seat] = Some((test, result));
@@ -130,8 +127,8 @@ impl Contest {
             }
         };
         let mut agents: Vec<_> = self.agents.into_iter().map(finish).collect();
-        let rate = |agent: &AgentSummary| agent.pass_rate.map_or(-1.0, |rate| rate.value);
-        agents.sort_by(|a, b| rate(b).total_cmp(&rate(a)));
+        // Not by pass rate, in which an agent that crashed on the hard cases would lead.
+        agents.sort_by_key(|agent| (std::cmp::Reverse(agent.passed), agent.failed));
         (agents, differences)
     }
 

@@ -4,12 +4,12 @@ use futures::TryStreamExt;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    AgentSummary, Difference, Failures, GoldSummary, Played, Theme, Thresholds, failures::FailureTally,
+    AgentSummary, AskedAgain, Difference, Failures, GoldSummary, Played, Theme, Thresholds, failures::FailureTally,
     selection::Contest, task::Stored,
 };
 use crate::{
     Result, Run, Store,
-    gate::{Gate, Gates},
+    gate::{Evidence, Gate, Gates, ON_PASS_RATE, Standing},
     summary::{Summary, Tally},
 };
 
@@ -36,6 +36,9 @@ pub struct Findings {
     pub failures: Failures,
     pub gold: Option<GoldSummary>,
     pub themes: Vec<Theme>,
+    /// The cases that fell from a baseline, and what came of asking them again.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub asked_again: Vec<AskedAgain>,
 }
 
 impl SuiteSummary {
@@ -69,23 +72,29 @@ impl SuiteSummary {
                 check.name
             ));
         }
-        Ok(Self { summary, findings: Findings { agents, differences, failures, gold, themes: Vec::new() } })
+        Ok(Self { summary, findings: Findings { agents, differences, failures, gold, ..Findings::default() } })
     }
 
     /// How the run stands against `gates`. Each of several agents must hold them, so a good one cannot hide a poor one.
     pub fn gates(&self, run: &Run, gates: &Gates) -> Vec<Gate> {
         let agents = &self.findings.agents;
         if agents.len() < 2 {
-            return gates.apply(run, &self.summary);
+            return gates.apply(&self.summary.evidence(run));
         }
         let of_agent = |agent: &AgentSummary| {
             let name = agent.name.clone().unwrap_or_default();
             gates
-                .apply(run, &agent.counts())
+                .apply(&Evidence { counts: agent.counts(), ..Evidence::default() })
                 .into_iter()
                 .map(move |gate| Gate { because: format!("{name}: {}", gate.because), ..gate })
         };
-        agents.iter().flat_map(of_agent).collect()
+        let mut found: Vec<_> = agents.iter().flat_map(of_agent).collect();
+        // Labels speak of all the agents together. If they put that rate below the gate, some agent's is below it.
+        let is_lost = |gate: &Gate| gate.name == ON_PASS_RATE && gate.standing == Standing::Lost;
+        if !found.iter().any(is_lost) {
+            found.extend(gates.apply(&self.summary.evidence(run)).into_iter().filter(is_lost));
+        }
+        found
     }
 }
 
@@ -93,7 +102,7 @@ impl Thresholds {
     /// The gates of a suite's run: those `asked` for, then the config's. With no gate on quality, every case must pass.
     pub fn gates(&self, asked: Gates) -> Result<Gates> {
         let gates = self.stated(asked)?;
-        Ok(Gates { max_failures: gates.max_failures.or(gates.min_pass_rate.is_none().then_some(0)), ..gates })
+        Ok(Gates { max_failures: if gates.on_quality() { gates.max_failures } else { Some(0) }, ..gates })
     }
 
     /// Only the gates `asked` for and the config's, for a run that a baseline gates on quality.

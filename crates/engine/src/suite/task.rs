@@ -15,6 +15,7 @@ use super::{
 use crate::{
     Bench, Config, Error, Result, Run, Spec, Store,
     agent::{Answer, Turn},
+    gate::Gates,
     pipeline::{Asker, Halt, Task, all},
 };
 
@@ -28,6 +29,8 @@ pub(crate) struct Stored {
     pub agents: Vec<Option<String>>,
     pub seating: Seating,
     pub scope: Scope,
+    /// What gates the run where no baseline does.
+    pub gates: Gates,
 }
 
 /// Tests and the agents that take them. Clones share the agents.
@@ -83,6 +86,18 @@ impl Suite {
         let mut cases: Vec<_> = self.0.cases.iter().collect();
         cases.sort_by_key(|(_, place)| **place);
         cases.into_iter().map(|(id, (test, _))| (id.clone(), self.fingerprint(&self.0.tests[*test], spec))).collect()
+    }
+
+    /// The verdict of one more conversation about the case with this id. Judges are asked afresh under `repeat`.
+    pub(super) async fn try_case(&self, id: &str, repeat: u32, asker: &Asker) -> Result<Verdict, Halt> {
+        let &(test, entrant) = self.0.cases.get(id).ok_or(Halt)?;
+        let test = &self.0.tests[test];
+        Ok(vote(test, &self.converse(test, entrant, repeat, asker).await?, repeat).verdict)
+    }
+
+    /// Whether an agent answers the case, so that asking again could give another answer.
+    pub(super) fn can_ask_again(&self, id: &str) -> bool {
+        self.0.cases.get(id).is_some_and(|(_, entrant)| !self.0.entrants[*entrant].0.is_on_record())
     }
 
     async fn converse(&self, test: &Test, entrant: usize, repeat: u32, asker: &Asker) -> Result<Attempt, Halt> {
@@ -261,7 +276,15 @@ impl Task for Suite {
         let (warnings, graders) = (asker.screen(&answered), Some(self.fingerprint(test, asker.spec())));
         asker.answered(answered);
         Ok(Played {
-            outcome: Outcome { warnings, system, group, tags: test.tags.clone(), graders, ..outcome },
+            outcome: Outcome {
+                warnings,
+                system,
+                group,
+                tags: test.tags.clone(),
+                graders,
+                critical: test.critical,
+                ..outcome
+            },
             suite: test.suite.clone(),
             attempts,
             asked: test.questions().next().map(|_| (test.only_questions(), entrant.system().map(str::to_owned))),

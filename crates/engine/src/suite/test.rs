@@ -49,6 +49,10 @@ pub struct Test {
     /// Its YAML file, and any data file.
     #[serde(skip)]
     pub sources: Vec<PathBuf>,
+    /// For a row of a data file, each field with the header that it was read from.
+    #[serde(skip)]
+    pub read_from: Vec<(String, String)>,
+    pub critical: Option<bool>,
     pub tags: Vec<String>,
     pub group: Option<String>,
     pub label: Option<Value>,
@@ -92,6 +96,8 @@ impl Test {
             description: case.description,
             file: case.place,
             sources: case.sources,
+            read_from: case.read_from,
+            critical: case.critical,
             label: case.label,
             tags: case.tags.0,
             group: case.group,
@@ -169,6 +175,8 @@ fn stages(case: &mut TestCase, mut shared: Vec<Expected>, folder: &Path, graders
         .chain(turns.iter().flat_map(|turn| &turn.expected))
         .all(|expected| expected.checks().is_empty())
         && turns.iter().all(|turn| turn.graders.as_ref().is_none_or(Vec::is_empty));
+    let has_expected =
+        !shared.is_empty() || case.expected.is_some() || turns.iter().any(|turn| turn.expected.is_some());
     let count = turns.len();
     let metadata = case.metadata.clone().unwrap_or_default();
     let has_history = case.history.as_ref().is_some_and(|history| !history.is_empty());
@@ -189,6 +197,11 @@ fn stages(case: &mut TestCase, mut shared: Vec<Expected>, folder: &Path, graders
     }
     // A case that states nothing still asks for an answer.
     if let (true, Some(last)) = (stages.iter().all(|stage| stage.gradings.is_empty()), stages.last_mut()) {
+        if has_expected {
+            return Err(Error::invalid("its `expected` gives no check a value, so any answer would pass").help(
+                "fill the value in; to expect the word null, quote it; to accept any answer, remove `expected`",
+            ));
+        }
         last.gradings.push(Check::TaskCompleted { require_success: true }.into());
     }
     Ok(stages)
@@ -237,6 +250,14 @@ fn stage(turn: TurnConfig, around: &Surroundings<'_>, graders: &mut Graders) -> 
     for config in turn.graders.iter().flatten() {
         let grading = graders.check(config, around).and_then(|grading| stage.can_answer(&grading).map(|()| grading));
         stage.gradings.push(grading.map_err(|error| error.at(format!("grader `{}`", config.kind)))?);
+    }
+    let is_vacuous = |grading: &&Grading| matches!(&grading.by, By::Check(check) if check.is_vacuous());
+    if let Some(grading) = stage.gradings.iter().find(is_vacuous) {
+        return Err(Error::invalid(format!(
+            "the check `{}` looks for an empty text, so it could never fail",
+            grading.name
+        ))
+        .help("fill the value in, or remove the check"));
     }
     let reads_gold = |grading: &Grading| grading.question().is_some_and(|asked| asked.is_gold() || asked.uses("gold"));
     if !stage.gold.is_empty() && !stage.gradings.iter().any(reads_gold) {

@@ -51,10 +51,7 @@ pub(super) async fn name(
     seat: usize,
     failed: u64,
 ) -> Result<Result<Vec<Theme>, String>> {
-    let mut rest = run.clone();
-    rest.spec.options.budget =
-        run.spec.options.budget.map(|usd| (usd - run.totals.spend.cost_usd.unwrap_or(0.0)).max(0.0));
-    let session = Session::open(store, &rest, bench, &Watch::default())?;
+    let session = Session::open_after(store, run, bench, &Watch::default())?;
     let asker = session.asker();
     let (mut ids, mut texts, mut seen) = (Vec::new(), Vec::new(), 0_u64);
     let mut rows = store.rows::<Outcome>(run);

@@ -66,8 +66,20 @@ pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) 
         return Err(Error::invalid(format!("no cases{found}")).at(name));
     }
     ids.check_distinct().map_err(|error| error.at(&name))?;
-    let Table { hash, headers, sheet, encoding, leftovers, leftover_count, .. } = table;
-    Ok(Reading { name, hash, cases, headers, columns, ids_given, sheet, encoding, leftovers, leftover_count })
+    let Table { hash, headers, sheet, encoding, leftovers, leftover_count, cases_left_out, .. } = table;
+    Ok(Reading {
+        name,
+        hash,
+        cases,
+        headers,
+        columns,
+        ids_given,
+        sheet,
+        encoding,
+        leftovers,
+        leftover_count,
+        cases_left_out,
+    })
 }
 
 type Columns = Vec<(String, String)>;

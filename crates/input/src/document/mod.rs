@@ -13,6 +13,7 @@ pub(crate) mod text;
 
 use assize_core::{Error, Result};
 
+use crate::cases::fields::field_of;
 use crate::row::{Cell, Place};
 use crate::table::Sink;
 use crate::table::grid::Line;
@@ -77,15 +78,17 @@ fn split_bold_question(mut piece: Piece, bold: usize) -> impl Iterator<Item = Pi
 }
 
 pub(crate) fn read(parts: Vec<Part>, sink: &mut Sink) -> Result<()> {
+    let mut any_answer = false;
     for found in pairs::find(parts, sink.wanted) {
         match found {
             pairs::Found::Pair(place, cells) => {
+                any_answer |= cells.iter().all(|(header, text)| !text.is_empty() || field_of(header) != Some("output"));
                 sink.keyed(place, cells.into_iter().map(|(key, text)| (key, Cell::Text(text))))?
             }
             pairs::Found::Leftover(place, kind, text) => sink.table.leave(place, kind, &text),
         }
     }
-    if sink.table.rows == 0 {
+    if !any_answer {
         return Err(Error::invalid("no question with an answer was found").help(
             "start questions with `Q:` and answers with `A:`, or make the questions headings, bold or numbered; \
              if this is a table, give it a header and the extension .csv",

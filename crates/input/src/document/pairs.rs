@@ -153,17 +153,10 @@ impl Cutter<'_> {
         if label.is_none() && !pieces[range.start].is_emphasised() {
             move_run_in_answer(&mut question, &mut answer, pieces.get(body).is_some_and(|piece| piece.opens_paragraph));
         }
-        let place = pieces[range.start].place;
-        if answer.is_empty() {
-            found.push(Found::Leftover(place, LeftoverKind::Unanswered, join(&pieces[range.start..end])));
-        } else {
-            let others = ["reference", "context"]
-                .map(|name| (name, text(name)))
-                .into_iter()
-                .filter(|(_, text)| !text.is_empty());
-            let cells = [("question", question), ("answer", answer)].into_iter().chain(others);
-            found.push(Found::Pair(place, cells.map(|(name, text)| (name.into(), text)).collect()));
-        }
+        let others = ["reference", "context"].map(|name| (name, text(name)));
+        let others = others.into_iter().filter(|(_, text)| !text.is_empty());
+        let cells = [("question", question), ("answer", answer)].into_iter().chain(others);
+        found.push(Found::Pair(pieces[range.start].place, cells.map(|(name, text)| (name.into(), text)).collect()));
         report(&pieces[end..range.end], found);
     }
 

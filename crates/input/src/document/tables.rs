@@ -28,17 +28,19 @@ pub(super) fn pairs(rows: &[Line], wanted: &[&str], amid_questions: bool) -> Opt
         return None;
     }
 
-    let titles = &rows[..if guess.matches > 1 { guess.index } else { first }];
+    let is_named = guess.matches > 1;
+    let titles = &rows[..if is_named { guess.index } else { first }];
     let mut found: Vec<_> =
         titles.iter().map(|row| Found::Leftover(row.place, LeftoverKind::Title, row.text())).collect();
     for row in rows[first..].iter().filter(|row| !row.is_blank()) {
         let is_header = row.cells.iter().zip(&headers).all(|(cell, header)| same_name(cell, header));
         match (cell(row, question), cell(row, answer), found.last_mut()) {
             _ if is_header => {}
-            (_, None, _) if answer.is_some() => {
-                let kind =
-                    if row.filled().any(marks::prompts) { LeftoverKind::Unanswered } else { LeftoverKind::Unpaired };
-                found.push(Found::Leftover(row.place, kind, row.text()));
+            // A lone cell that asks nothing is a heading within the table, unless its column has a header.
+            (asked, None, _)
+                if answer.is_some() && !asked.as_deref().is_some_and(|text| is_named || marks::prompts(text)) =>
+            {
+                found.push(Found::Leftover(row.place, LeftoverKind::Unpaired, row.text()));
             }
             // The rest of an answer, in a row of its own.
             (None, Some(more), Some(Found::Pair(_, cells))) if question.is_some() && row.filled().count() == 1 => {

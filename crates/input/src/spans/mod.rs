@@ -40,7 +40,7 @@ pub(crate) fn read(spans: Vec<Span>, sink: &mut Sink) -> Result<()> {
         match run(&spans) {
             Some(Run { case, recorded: true }) => sink.object(Place::Item(number), case.to_row())?,
             // Judged as an empty answer, it would fail for what only the recording lacks.
-            Some(_) => sink.table.leave(place, LeftoverKind::Unread, "its spans record no output"),
+            Some(_) => sink.table.leave_case(place, LeftoverKind::Unanswered, "its spans record no output"),
             None => sink.table.leave(place, LeftoverKind::Unread, "it has no OpenInference or GenAI span"),
         }
     }

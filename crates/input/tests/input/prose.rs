@@ -52,11 +52,10 @@ fn choices_belong_to_the_question_and_a_quarter_to_the_answer() {
 }
 
 #[test]
-fn a_question_with_no_answer_is_reported() {
+fn a_question_with_no_answer_is_a_case_with_an_empty_output() {
     for text in ["Q: Why?\nQ: How?\nA: So.\n", "| Question | Answer |\n|---|---|\n| Why? | |\n| How? | So. |\n"] {
         let read = read("a.md", text);
-        assert_eq!(read.pairs(), [("How?", "So.")]);
-        assert!(read.left(LeftoverKind::Unanswered)[0].ends_with("Why?"));
+        assert_eq!(read.pairs(), [("Why?", ""), ("How?", "So.")]);
     }
 }
 

@@ -122,7 +122,7 @@ impl Entry for Judged {
         cells.push(Cell::score(outcome.score));
         cells.extend([&outcome.because, &case.input, &case.output].map(|text| Cell::from(text.as_str())));
         cells.push(case.reference.join("\n").into());
-        cells.push(outcome.warnings.iter().map(warning).collect::<Vec<_>>().join("\n").into());
+        cells.push(warning_cell(&outcome.warnings));
         for name in self.layout.criteria.iter() {
             let grade = outcome.grades.iter().find(|grade| grade.criterion == *name);
             cells.extend(grade.map_or_else(Default::default, |grade| {
@@ -159,12 +159,7 @@ impl Entry for Judged {
                 Block::table(&["Judge", "Repeat", "Verdict", "Score", "Because"], rows),
             ]);
         }
-        if !outcome.warnings.is_empty() {
-            blocks.extend([
-                Block::heading("Safety warnings"),
-                Block::List(outcome.warnings.iter().map(warning).collect()),
-            ]);
-        }
+        blocks.extend(warning_blocks(&outcome.warnings));
         blocks
     }
 }
@@ -268,6 +263,17 @@ fn gold(grade: &Grade) -> Vec<Block> {
         matching.precision.map(|precision| format!(", precision {}", percent(precision))).unwrap_or_default();
     let heading = format!("Gold items: recall {}{precision}", percent(matching.recall));
     vec![Block::Heading(heading), Block::table(&["", "Weight", "Item"], rows)]
+}
+
+pub fn warning_blocks(warnings: &[Warning]) -> Vec<Block> {
+    match warnings {
+        [] => Vec::new(),
+        _ => vec![Block::heading("Safety warnings"), Block::List(warnings.iter().map(warning).collect())],
+    }
+}
+
+pub fn warning_cell(warnings: &[Warning]) -> Cell {
+    warnings.iter().map(warning).collect::<Vec<_>>().join("\n").into()
 }
 
 fn warning(warning: &Warning) -> String {

@@ -9,7 +9,7 @@ use crate::{Estimate, wilson};
 pub const MIN_LABELS: f64 = 10.0;
 
 /// The cases that got one outcome from the judge, such as `pass`, `fail` or undecided.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Stratum {
     /// All of them, labelled or not.
     pub cases: f64,
@@ -25,6 +25,11 @@ impl Stratum {
             self.labelled += count;
             self.passed += count * super::Level::PassFail.merge(ratings).unwrap_or(0.5);
         }
+    }
+
+    /// The high end of the interval of people's pass rate here. With no labels, that is 1.
+    pub fn highest_rate(&self) -> f64 {
+        if self.labelled == 0.0 { 1.0 } else { cautious_wilson(self.passed / self.labelled, self.labelled).high }
     }
 }
 
@@ -99,6 +104,12 @@ impl ErrorRates {
 
     /// People's pass rate on other cases, of which the judge passed the share `judged` (Rogan and Gladen, 1978). It
     /// assumes that the judge errs on them as it did on the labelled ones.
+    pub fn true_rate(&self, judged: f64) -> f64 {
+        let wrongly_passed = 1.0 - self.specificity.value;
+        ((judged - wrongly_passed) / (self.sensitivity.value - wrongly_passed)).clamp(0.0, 1.0)
+    }
+
+    /// [`Self::true_rate`] with its interval.
     ///
     /// The interval holds each rate at which the judge would be expected to pass what it did, within the three
     /// intervals squared and added (Zou and Donner, 2008).
@@ -115,7 +126,7 @@ impl ErrorRates {
         if too_low(1.0) || too_high(0.0) {
             return Err(Undefined("no true rate would make the judge pass this share, so it errs differently here"));
         }
-        let value = (excess(0.0) / (sensitivity.value + specificity.value - 1.0)).clamp(0.0, 1.0);
+        let value = self.true_rate(judged.value);
         Ok(Estimate { value, low: edge(value, 0.0, too_low), high: edge(value, 1.0, too_high) })
     }
 }

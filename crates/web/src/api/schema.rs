@@ -21,6 +21,12 @@ pub struct Estimate {
     pub high: f64,
 }
 
+#[derive(ToSchema)]
+pub struct Range {
+    pub low: f64,
+    pub high: f64,
+}
+
 /// A run of verdicts has these keys. A comparison or an audit has those of its JSON report.
 #[derive(ToSchema)]
 pub struct Summary {
@@ -32,6 +38,8 @@ pub struct Summary {
     pub unjudged: Option<u64>,
     /// Over passed and failed cases. Null while the run is being judged.
     pub pass_rate: Option<Estimate>,
+    /// The pass rate over all cases, if every undecided one failed and if every one passed.
+    pub pass_range: Option<Range>,
     /// The rate that people would have given, once a sample is labelled.
     pub corrected_rate: Option<Estimate>,
     pub calls: Option<u64>,

@@ -1,17 +1,17 @@
 //! All runs, and the test of one against another.
 
 use askama::Template;
-use assize_engine::{Run, stats::Estimate, store::RunFilter};
+use assize_engine::{Run, store::RunFilter, summary::Lead};
 use assize_report::{
     Block,
-    figures::{count, counted, percent},
+    figures::{count, counted, percent, range},
+    runs::ListedResult,
 };
 use axum::{
     extract::{Query, State},
     response::IntoResponse,
 };
 use futures::TryStreamExt;
-use serde::Deserialize;
 
 use super::{Page, Section, TIME, html, run};
 use crate::{
@@ -45,24 +45,34 @@ pub(super) struct Row {
     pub commit: String,
     pub config: String,
     comparable: bool,
-    pub pass_rate: Option<Estimate>,
+    pub pass_rate: Option<Lead>,
 }
 
 impl Row {
     pub fn of(run: &Run) -> Self {
         let key = |key: &str| run.summary.as_ref()?.get(key);
-        let rate = |name: &str| Estimate::deserialize(key(name)?).ok();
         let leader = key("leaderboard").and_then(|board| board["ranking"][0]["system"].as_str());
-        let wins = || format!("won by {}", key("system_b").and_then(|name| name.as_str()).unwrap_or("B"));
-        let rated = rate("pass_rate").map(|rate| (rate, "passed".to_owned()));
-        let rated = rated.or_else(|| rate("win_rate").filter(|_| leader.is_none()).map(|rate| (rate, wins())));
+        let rated = match ListedResult::of(run).filter(|_| leader.is_none()) {
+            Some(ListedResult::Passes(lead @ Lead::Corrected(_))) => Some((lead, "passed, corrected".to_owned())),
+            Some(ListedResult::Passes(lead)) => Some((lead, "passed".to_owned())),
+            Some(ListedResult::Wins(lead)) => {
+                Some((lead, format!("won by {}", key("system_b").and_then(|name| name.as_str()).unwrap_or("B"))))
+            }
+            None => None,
+        };
         let flagged = key("probes").and_then(|probes| probes.as_array()).map(|probes| {
             let flagged = probes.iter().filter(|probe| probe["flagged"] == true).count();
             format!("{} flagged", counted(flagged as u64, "probe"))
         });
-        let result = rated.as_ref().map(|(rate, words)| format!("{} {words}", percent(rate.value)));
+        let result = rated.as_ref().map(|(lead, words)| match lead {
+            Lead::Rate(rate) | Lead::Corrected(rate) => format!("{} {words}", percent(rate.value)),
+            Lead::Range(all) => format!("{} {words}", range(*all, "to")),
+        });
         let errors = key("errors").and_then(|errors| errors.as_u64()).filter(|errors| *errors > 0);
-        let interval = rated.map(|(rate, _)| format!("{} to {}", percent(rate.low), percent(rate.high)));
+        let interval = rated.as_ref().map(|(lead, _)| match lead {
+            Lead::Rate(rate) | Lead::Corrected(rate) => format!("{} to {}", percent(rate.low), percent(rate.high)),
+            Lead::Range(_) => "depending on the undecided cases".to_owned(),
+        });
         let detail: Vec<_> =
             interval.into_iter().chain(errors.map(|errors| format!("{} not judged", count(errors)))).collect();
         let start = |text: &str| text.chars().take(7).collect();
@@ -78,7 +88,7 @@ impl Row {
             commit: start(run.spec.history.commit.as_deref().unwrap_or_default()),
             config: start(&run.spec.questions.to_string()),
             comparable: run.require_verdicts().is_ok(),
-            pass_rate: rate("pass_rate"),
+            pass_rate: rated.map(|(lead, _)| lead).filter(|_| run.require_verdicts().is_ok()),
         }
     }
 }

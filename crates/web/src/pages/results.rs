@@ -9,7 +9,7 @@ use assize_engine::{
     core::{Outcome, Verdict, show_score},
     labels::Review,
     stats::Estimate,
-    summary::Summary,
+    summary::{Lead, Summary},
 };
 use assize_report::{
     Block, Brief, Report, Tone,
@@ -71,8 +71,6 @@ struct Verdicts {
     rate: Option<Rate>,
     corrected: Option<Rate>,
     basis: String,
-    /// Set when most cases were not decided, so that the rate must not pass for the file's.
-    thin: Option<String>,
     /// Each verdict's word, class, name and count.
     tiles: Vec<(&'static str, &'static str, String, String)>,
     notes: Vec<String>,
@@ -82,19 +80,28 @@ struct Verdicts {
     warnings: Vec<(String, String, String, String)>,
 }
 
-/// A rate with its interval, in words and as a bar.
+/// A rate with its interval, or a range, in words and as a bar.
 #[derive(Template)]
 #[template(path = "rate.html")]
 pub(super) struct Rate {
     name: &'static str,
-    value: String,
+    /// `None` for a range.
+    value: Option<String>,
     low: String,
     high: String,
 }
 
 impl Rate {
-    pub fn new(name: &'static str, rate: Option<Estimate>) -> Option<Self> {
-        rate.map(|rate| Self { name, value: percent(rate.value), low: percent(rate.low), high: percent(rate.high) })
+    fn new(name: &'static str, rate: Estimate) -> Self {
+        Self { name, value: Some(percent(rate.value)), low: percent(rate.low), high: percent(rate.high) }
+    }
+
+    /// The judge's own pass rate, as a range where more than a few cases are undecided.
+    pub fn of_verdicts(name: &'static str, run: &Run, summary: &Summary) -> Option<Self> {
+        Some(match summary.judges_lead(run)? {
+            Lead::Rate(rate) | Lead::Corrected(rate) => Self::new(name, rate),
+            Lead::Range(all) => Self { name, value: None, low: percent(all.low), high: percent(all.high) },
+        })
     }
 }
 
@@ -159,6 +166,15 @@ impl Verdicts {
             count(summary.passed),
             counted(summary.passed + summary.failed, "decided case")
         );
+        let rate = Rate::of_verdicts("Pass rate", run, summary);
+        if let Some(decided) = summary.pass_rate.filter(|_| rate.as_ref().is_some_and(|rate| rate.value.is_none())) {
+            let undecided = counted(summary.counts().undecided(), "case");
+            basis += &format!(" That is {}, and leaves {undecided} undecided.", interval(decided, percent));
+        }
+        let corrected = match summary.lead(run) {
+            Some(Lead::Corrected(rate)) => Some(Rate::new("Pass rate, corrected by people’s labels", rate)),
+            _ => None,
+        };
         if summary.score.is_some() {
             basis += &format!(" Mean score {}.", mean(summary.score));
         }
@@ -171,11 +187,6 @@ impl Verdicts {
         let reviews = app.engine.store.reviews(run).await?;
         let newest: HashMap<_, _> = reviews.iter().map(|review| (review.position, review.confirms())).collect();
         let overridden = newest.values().filter(|confirms| !**confirms).count() as u64;
-        let (decided, undecided) = (summary.passed + summary.failed, summary.review + summary.errors);
-        let thin = summary.pass_rate.filter(|_| undecided > decided).map(|rate| {
-            let (judged, rate) = (counted(decided + undecided, "case"), interval(rate, percent));
-            format!("Only {} of {judged} could be decided. Among those, the pass rate is {rate}.", count(decided))
-        });
         let caveats = [
             (
                 overridden,
@@ -203,10 +214,9 @@ impl Verdicts {
             }
         }
         Ok(Self {
-            rate: Rate::new("Pass rate", summary.pass_rate),
-            corrected: Rate::new("Pass rate, corrected by people’s labels", summary.corrected_rate),
+            rate,
+            corrected,
             basis,
-            thin,
             tiles: Verdict::ALL.into_iter().zip(counts).map(tile).collect(),
             notes,
             causes: summary

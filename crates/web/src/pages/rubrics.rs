@@ -3,9 +3,14 @@
 use askama::Template;
 use assize_engine::{
     core::{Rubric, builtin, yaml},
+    stats::Estimate,
     store::RunFilter,
+    summary::Lead,
 };
-use assize_report::{figures::rate, verdicts::rubric_blocks};
+use assize_report::{
+    figures::{range, rate},
+    verdicts::rubric_blocks,
+};
 use axum::{
     Form,
     extract::{Query, State},
@@ -91,21 +96,31 @@ struct Point {
     from: Option<(f64, f64)>,
 }
 
+/// A run's pass rate to draw, and in words. The dot of a range marks the cases that surely passed.
+fn plotted(lead: Lead) -> (Estimate, String) {
+    match lead {
+        Lead::Rate(estimate) | Lead::Corrected(estimate) => (estimate, rate(Some(estimate))),
+        Lead::Range(all) => {
+            (Estimate { value: all.low, low: all.low, high: all.high }, format!("between {}", range(all, "and")))
+        }
+    }
+}
+
 fn points(rows: &[&Row]) -> Vec<Point> {
     let x = |index: usize| 100.0 * (index as f64 + 0.5) / rows.len() as f64;
     let y = |rate: f64| 100.0 - 100.0 * rate;
     let point = |(index, row): (usize, &&Row)| {
-        let estimate = row.pass_rate?;
+        let (estimate, words) = plotted(row.pass_rate?);
         let before = index.checked_sub(1).filter(|before| rows[*before].config == row.config);
         let commit = if row.commit.is_empty() { String::new() } else { format!(", commit {}", row.commit) };
         Some(Point {
             run: row.id.clone(),
-            words: format!("{}: {}{commit}, config {}", row.started, rate(row.pass_rate), row.config),
+            words: format!("{}: {words}{commit}, config {}", row.started, row.config),
             x: x(index),
             y: y(estimate.value),
             top: y(estimate.high),
             bottom: y(estimate.low),
-            from: before.and_then(|before| Some((x(before), y(rows[before].pass_rate?.value)))),
+            from: before.and_then(|before| Some((x(before), y(plotted(rows[before].pass_rate?).0.value)))),
         })
     };
     rows.iter().enumerate().filter_map(point).collect()

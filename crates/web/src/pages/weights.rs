@@ -69,7 +69,7 @@ async fn attempt(app: &App, run: &Run, fields: &Fields, rubric: &mut Rubric) -> 
     let table = Block::table(&["Case", "As judged", "Now", "Why"], trial.changes.iter().map(row));
     *rubric = trial.rubric;
     Ok(Tried {
-        rate: Rate::new("Pass rate with these settings", trial.summary.pass_rate),
+        rate: Rate::of_verdicts("Pass rate with these settings", run, &trial.summary),
         changed: counted(trial.changed, "verdict"),
         changes: if trial.changed > 0 { html(&[table], 3, &run.id) } else { String::new() },
     })
@@ -90,7 +90,7 @@ async fn write(app: &App, run: &Run, fields: &Fields, refused: Option<Fault>) ->
         threshold: typed(rubric.threshold),
         rows: rubric.criteria.iter().map(|c| (c.name.as_str(), weight(c), share(&rubric, c), typed(c.min))).collect(),
         rubric: &rubric,
-        judged: Rate::new("Pass rate as judged", Summary::of(&app.engine.store, run).await?.pass_rate),
+        judged: Rate::of_verdicts("Pass rate as judged", run, &Summary::of(&app.engine.store, run).await?),
         tried,
         fault: fault.as_ref(),
     };

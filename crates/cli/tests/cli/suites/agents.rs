@@ -160,7 +160,7 @@ fn a_run_is_judged_again_without_its_agent_from_the_store_or_its_report() {
         .write("tests/evals/a.yaml", cases("Y", "{name: b, input: z}, {name: new, input: y}"));
     for source in ["latest", "old.json"] {
         let ran = project.run(&format!("run --rejudge {source} --format json")).exits(3);
-        assert_eq!(column(&ran, "verdict"), json!(["pass", "error"]));
+        assert_eq!(column(&ran, "verdict"), json!(["pass", "error", "error"]));
         assert_eq!(grades(&ran.json()["cases"][0]), ["tool_called pass", "equals pass"]);
         ran.says("another input").says("none for 1 of the 3");
     }

@@ -86,7 +86,7 @@ fn check_legible(text: &[TextItem], others: &[TextItem], sink: &mut Sink) -> Res
             .help("run it through OCR first, or use the file that it was made from"));
     }
     for page in scanned {
-        sink.table.leave(Place::Page(page.into()), LeftoverKind::Unread, "a scanned page or a picture");
+        sink.table.leave_case(Place::Page(page.into()), LeftoverKind::Unread, "a scanned page or a picture");
     }
     Ok(())
 }

@@ -7,7 +7,7 @@ use super::{Random, share};
 fn counted(fell: usize, rose: usize, kept: usize) -> Measure {
     let mut measure = Measure::default();
     for (count, base, new) in [(fell, 1.0, 0.0), (rose, 0.0, 1.0), (kept, 1.0, 1.0)] {
-        (0..count).for_each(|_| measure.add(base, Some(new), None));
+        (0..count).for_each(|_| measure.add(Some(base), Some(new), None));
     }
     measure
 }
@@ -51,7 +51,9 @@ fn p_values_match_the_binomial_distribution() {
 #[test]
 fn changes_of_several_sizes_are_weighed_by_size() {
     let mut measure = Measure::default();
-    [(1.0, 0.0), (1.0, 0.5), (1.0, 0.25), (0.0, 0.25)].into_iter().for_each(|(a, b)| measure.add(a, Some(b), None));
+    [(1.0, 0.0), (1.0, 0.5), (1.0, 0.25), (0.0, 0.25)]
+        .into_iter()
+        .for_each(|(a, b)| measure.add(Some(a), Some(b), None));
     // Of the 16 ways to sign these changes, only this one and all four falling are as low.
     assert_eq!(alone(&measure).pass_rate.p_value, 2.0 / 16.0);
 }
@@ -59,7 +61,7 @@ fn changes_of_several_sizes_are_weighed_by_size() {
 #[test]
 fn copies_of_one_case_count_once() {
     let mut measure = Measure::default();
-    (0..200).for_each(|case| measure.add(1.0, Some(f64::from(case >= 20)), Some(case / 10)));
+    (0..200).for_each(|case| measure.add(Some(1.0), Some(f64::from(case >= 20)), Some(case / 10)));
     assert_eq!(alone(&measure).outcome, Outcome::Unclear);
     assert_eq!(alone(&counted(20, 0, 180)).outcome, Outcome::Worse);
 }
@@ -94,7 +96,7 @@ fn a_drop_of_exactly_the_margin_is_the_same() {
 fn lost_cases_make_it_unclear_only_if_they_could_hide_a_drop() {
     for (lost, base, outcome) in [(10, 1.0, Outcome::Unclear), (2, 1.0, Outcome::Same), (10, 0.0, Outcome::Same)] {
         let mut measure = counted(0, 0, 90);
-        (0..lost).for_each(|_| measure.add(base, None, None));
+        (0..lost).for_each(|_| measure.add(Some(base), None, None));
         assert_eq!(alone(&measure).outcome, outcome);
     }
     assert_eq!(alone(&Measure::default()).outcome, Outcome::Unclear);
