@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from . import _native
 from ._judges import JudgeLike
 from ._result import Result
 from .errors import UndecidedError
@@ -95,7 +96,7 @@ def _assert_result(result: Result) -> None:
 
 def _settle(verdicts: Sequence[str], message: str) -> None:
     __tracebackhide__ = True
-    message = "".join(char if char.isprintable() or char == "\n" else " " for char in message)
+    message = _native.log_safe("".join(char if char.isprintable() or char == "\n" else " " for char in message))
     if "fail" in verdicts:
         raise AssertionError(message)
     if any(verdict != "pass" for verdict in verdicts):

@@ -13,7 +13,7 @@ pub struct App {
     /// Where runs are kept: a folder, or a postgres:// URL [default: .assize]
     #[arg(long, global = true, env = "ASSIZE_STORE", hide_env_values = true, value_name = "DIR|URL")]
     store: Option<String>,
-    /// The config file [default: assize.yaml or evaldeck.yaml, if there is one]
+    /// The config file [default: the nearest assize.yaml or evaldeck.yaml, here or in a folder above]
     #[arg(long, global = true, value_name = "FILE")]
     pub config: Option<PathBuf>,
     #[arg(skip)]

@@ -75,7 +75,7 @@ pub struct JudgeArgs {
     /// Hand the cases to the workers of a PostgreSQL store, and wait for them
     #[arg(long)]
     pub distribute: bool,
-    /// Replace e-mail addresses and phone, card, IBAN and national id numbers before anything is sent
+    /// Replace e-mail addresses, dates of birth, PINs, and phone, card, account and id numbers before anything is sent
     #[arg(long)]
     pub redact: bool,
     /// Redact, and also replace what this regular expression matches. May repeat

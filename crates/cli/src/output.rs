@@ -7,7 +7,7 @@ use std::{
 
 use assize_engine::{Error, Result, gate::Standing};
 use assize_report::{
-    Format, Report,
+    Format, LogSafe, Report, log_safe,
     terminal::{Screen, inert},
 };
 
@@ -73,6 +73,7 @@ impl OutputArgs {
         match self.format.unwrap_or(Format::Text) {
             Format::Text => print(&Screen::stdout().report(report)),
             Format::Xlsx if io::stdout().is_terminal() => print(&Screen::stdout().report(report)),
+            Format::Csv => report.write(Format::Csv, &mut LogSafe::new(Stdout, Format::Csv)).await,
             format => report.write(format, &mut Stdout).await,
         }
     }
@@ -95,16 +96,16 @@ fn unless_closed(written: io::Result<()>) -> io::Result<()> {
     written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
-/// Prints `text` as it is. Users' text in it must have been made [`inert`].
+/// Prints `text`. Users' text in it must have been made [`inert`].
 pub fn print(text: &str) -> Result<()> {
-    let printed = Stdout.write_all(text.as_bytes()).and_then(|()| Stdout.flush());
+    let printed = Stdout.write_all(log_safe(text).as_bytes()).and_then(|()| Stdout.flush());
     printed.map_err(|error| Error::unavailable(format!("the result could not be printed: {error}")))
 }
 
 /// Says something that is not the result.
 pub fn aside(text: &str) {
     // There is nowhere to report that standard error has failed.
-    let _ = writeln!(io::stderr(), "{}", inert(text));
+    let _ = writeln!(io::stderr(), "{}", log_safe(&inert(text)));
 }
 
 pub fn complain(error: &Error) {

@@ -13,6 +13,21 @@ const RUBRICS: [(&str, &str); 8] = [
     ("gold", include_str!("../data/rubrics/gold.yaml")),
 ];
 
+/// Whether the built-in prompts, criteria or rubrics use these very words.
+pub(crate) fn uses_words(words: &str) -> bool {
+    let others = [
+        include_str!("../data/prompts.yaml"),
+        include_str!("../data/pairwise.yaml"),
+        include_str!("../data/criteria.yaml"),
+    ];
+    let stands_in = |text: &str| {
+        text.match_indices(words).any(|(at, _)| {
+            !text[..at].ends_with(char::is_alphanumeric) && !text[at + words.len()..].starts_with(char::is_alphanumeric)
+        })
+    };
+    RUBRICS.iter().map(|(_, text)| *text).chain(others).any(stands_in)
+}
+
 /// The names that [`rubric`] takes: the rubrics, then each other criterion as a pass/fail rubric by itself.
 pub fn names() -> impl Iterator<Item = &'static str> {
     RUBRICS.iter().map(|(name, _)| *name).chain(["bias", "toxicity", "harmful_advice"])

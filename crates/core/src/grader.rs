@@ -169,7 +169,8 @@ impl Grader {
     /// Refuses a criterion that would be judged blind without the `withheld` fields and columns.
     pub fn check_withheld(&self, withheld: &[String]) -> Result<()> {
         let field = |name| match self.setting.field(name) {
-            "references" => "reference",
+            // In a suite, the variable `gold` holds the reference under another name.
+            "references" | "gold" => "reference",
             field => field,
         };
         for (index, criterion) in self.rubric.criteria.iter().enumerate() {

@@ -13,6 +13,7 @@ pub mod check;
 pub mod gold;
 pub mod grader;
 pub mod pairwise;
+pub mod privacy;
 pub mod prompt;
 pub mod redact;
 pub mod reply;

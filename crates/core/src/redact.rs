@@ -14,11 +14,17 @@ use std::{
 use regex::Regex;
 use serde_json::Value;
 
-use crate::{Case, Error, Result};
+use crate::{Case, Error, Message, Result, Rival, Step, Trace};
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| rules::compile(r"\[[A-Z]+_[0-9]+\]"));
 
-/// Finds e-mail addresses; phone, card, IBAN and national id numbers; and the user's own patterns.
+/// A placeholder, or the end of a tag from [`crate::prompt::blocks`].
+static KEPT: LazyLock<Regex> = LazyLock::new(|| rules::compile(r"\[[A-Z]+_[0-9]+\]|-[0-9a-f]{8}>"));
+
+/// The kind of a match of one of the user's patterns.
+const OWN_PATTERN: &str = "PRIVATE";
+
+/// Finds the built-in kinds of private value, and the user's own patterns.
 #[derive(Debug, Clone)]
 pub struct Redactor {
     patterns: Vec<Regex>,
@@ -33,9 +39,11 @@ struct Found {
 }
 
 /// The placeholders of one case.
-#[derive(Default)]
-struct Names {
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Names {
     by_value: HashMap<String, String>,
+    /// Each placeholder with the first text that it replaced.
+    spellings: HashMap<String, String>,
     counts: HashMap<&'static str, usize>,
     /// What already looks like a placeholder in the case, and so must not come to stand for a value.
     taken: HashSet<String>,
@@ -53,24 +61,43 @@ impl Redactor {
     /// The case with each private value replaced, in every field that a prompt can show.
     pub fn apply(&self, case: &Case) -> Case {
         let mut case = case.clone();
+        self.redact_case(&mut case);
+        case
+    }
+
+    pub(crate) fn redact_case(&self, case: &mut Case) -> Names {
         let mut names = Names::default();
-        visit(&mut case, &mut |text| {
-            names.taken.extend(PLACEHOLDER.find_iter(text).map(|found| found.as_str().to_owned()));
-        });
+        visit(case, &mut |text| names.reserve(text));
         let mut found = Vec::new();
-        visit(&mut case, &mut |text| found.push(self.find(text)));
+        visit(case, &mut |text| found.push(self.find(text)));
         found.iter().flatten().for_each(|found| names.add(found));
         if !names.by_value.is_empty() {
             let mut found = found.into_iter();
-            visit(&mut case, &mut |text| names.replace(text, found.next().unwrap_or_default()));
+            visit(case, &mut |text| names.replace(text, found.next().unwrap_or_default()));
         }
-        case
+        names
+    }
+
+    /// Redacts a text that may hold parts of a redacted case, under that case's `names`. Placeholders and the codes
+    /// in tags stay whole, and so does a match that `is_public`.
+    pub(crate) fn redact_text(&self, text: &str, names: &mut Names, is_public: fn(&str) -> bool) -> String {
+        names.reserve(text);
+        let (mut redacted, mut done) = (String::with_capacity(text.len()), 0);
+        for kept in KEPT.find_iter(text).map(|kept| kept.range()).chain(std::iter::once(text.len()..text.len())) {
+            let mut part = text[done..kept.start].to_owned();
+            let mut found = self.find(&part);
+            found.retain(|found| found.kind != OWN_PATTERN || !is_public(&part[found.span.clone()]));
+            names.replace(&mut part, found);
+            redacted.extend([&part, &text[kept.clone()]]);
+            done = kept.end;
+        }
+        redacted
     }
 
     fn find(&self, text: &str) -> Vec<Found> {
         let matches =
             self.patterns.iter().flat_map(|pattern| pattern.find_iter(text)).filter(|found| !found.is_empty());
-        let own = matches.map(|found| Found { span: found.range(), kind: "PRIVATE", value: found.as_str().into() });
+        let own = matches.map(|found| Found { span: found.range(), kind: OWN_PATTERN, value: found.as_str().into() });
         merge(own.chain(rules::find(text)).collect())
     }
 }
@@ -90,6 +117,17 @@ fn merge(mut found: Vec<Found>) -> Vec<Found> {
 }
 
 impl Names {
+    fn reserve(&mut self, text: &str) {
+        self.taken.extend(PLACEHOLDER.find_iter(text).map(|found| found.as_str().to_owned()));
+    }
+
+    /// The text with the values put back for these placeholders.
+    pub(crate) fn restore(&self, text: &str) -> String {
+        let spelling =
+            |name: &regex::Captures<'_>| self.spellings.get(&name[0]).map_or(&name[0], String::as_str).to_owned();
+        PLACEHOLDER.replace_all(text, spelling).into_owned()
+    }
+
     fn add(&mut self, Found { kind, value, .. }: &Found) {
         let count = self.counts.entry(kind).or_default();
         while !self.by_value.contains_key(value) {
@@ -108,7 +146,9 @@ impl Names {
         let mut done = 0;
         for found in merge(found) {
             self.add(&found);
-            redacted.extend([&text[done..found.span.start], &self.by_value[&found.value]]);
+            let name = &self.by_value[&found.value];
+            self.spellings.entry(name.clone()).or_insert_with(|| text[found.span.clone()].to_owned());
+            redacted.extend([&text[done..found.span.start], name]);
             done = found.span.end;
         }
         redacted.push_str(&text[done..]);
@@ -116,23 +156,44 @@ impl Names {
     }
 }
 
-/// Calls `edit` on each text of the case, always in the same order.
+/// Calls `edit` on each text of the case, always in the same order. Every field is named, so that the compiler asks
+/// about a new one.
 fn visit(case: &mut Case, edit: &mut dyn FnMut(&mut String)) {
-    let Case { id, input, output, reference, context, history, trace, system, group, rival, extra, label: _, place: _ } =
+    let Case { id, input, output, reference, context, history, trace, system, group, rival, extra, label, place } =
         case;
     [input].into_iter().chain(context).chain(reference).chain([output]).for_each(&mut *edit);
-    history.iter_mut().for_each(|message| edit(&mut message.content));
-    rival.iter_mut().flat_map(|rival| [&mut rival.output].into_iter().chain(&mut rival.system)).for_each(&mut *edit);
-    for step in trace.iter_mut().flat_map(|trace| &mut trace.steps) {
-        let texts = [&mut step.input, &mut step.output, &mut step.reasoning_text, &mut step.error, &mut step.tool_name];
-        texts.into_iter().flatten().for_each(&mut *edit);
-        [&mut step.tool_args, &mut step.tool_result]
-            .into_iter()
-            .flatten()
-            .for_each(|value| visit_json("", value, edit));
+    history.iter_mut().for_each(|Message { content, role: _ }| edit(content));
+    rival.iter_mut().flat_map(|Rival { output, system }| [output].into_iter().chain(system)).for_each(&mut *edit);
+    let mut unsent = Vec::new();
+    if let Some(Trace { steps, metadata, status: _, duration_ms: _ }) = trace.as_deref_mut() {
+        unsent.push(metadata);
+        for step in steps {
+            let Step {
+                input,
+                output,
+                reasoning_text,
+                error,
+                tool_name,
+                tool_args,
+                tool_result,
+                model,
+                metadata,
+                kind: _,
+                status: _,
+                tokens: _,
+                duration_ms: _,
+            } = step;
+            [input, output, reasoning_text, error, tool_name, model].into_iter().flatten().for_each(&mut *edit);
+            [tool_args, tool_result].into_iter().flatten().for_each(|value| visit_json("", value, edit));
+            unsent.push(metadata);
+        }
     }
     extra.iter_mut().for_each(|(header, value)| visit_json(header, value, edit));
-    [id].into_iter().chain(system).chain(group).for_each(edit);
+    [id].into_iter().chain(system).chain(group).for_each(&mut *edit);
+    // These come last, so that text which is in no prompt does not renumber the placeholders that are.
+    history.iter_mut().map(|message| &mut message.role).chain(place).for_each(&mut *edit);
+    unsent.into_iter().flatten().for_each(|(key, value)| visit_json(key, value, edit));
+    label.iter_mut().for_each(|label| visit_json("", label, edit));
 }
 
 fn visit_json(name: &str, value: &mut Value, edit: &mut dyn FnMut(&mut String)) {

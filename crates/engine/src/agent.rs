@@ -9,7 +9,7 @@ pub(crate) mod template;
 
 use std::{path::Path, sync::Arc, time::Duration};
 
-use assize_core::{Error, Message, Result, Trace};
+use assize_core::{Case, Error, Message, Result, Trace};
 use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -37,6 +37,20 @@ pub struct Turn {
     /// The case's `metadata`. References and gold items are never sent.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub metadata: Map<String, Value>,
+}
+
+impl Turn {
+    /// As a case, so that privacy settings can be applied to it.
+    pub(crate) fn to_case(&self) -> Case {
+        let Self { input, history, case: id, context, metadata: extra, session: _ } = self.clone();
+        Case { id, input, history, context, extra, ..Case::default() }
+    }
+
+    /// With the texts of `shown`, which came from [`Turn::to_case`].
+    pub(crate) fn as_shown(&self, shown: &Case) -> Self {
+        let Case { id: case, input, history, context, extra: metadata, .. } = shown.clone();
+        Self { input, history, case, context, metadata, session: self.session.clone() }
+    }
 }
 
 /// An agent's answer to one turn.

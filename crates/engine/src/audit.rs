@@ -283,6 +283,7 @@ impl Engine {
         let spec = &mut draft.run.spec;
         spec.setting.columns.clone_from(&whole.columns);
         spec.input = assize_input::Reading { cases: spec.input.cases, ..whole };
+        spec.withhold_fields();
         spec.questions = rubric.as_ref().map_or_else(|| Key::of([script["question"].to_string()]), Rubric::fingerprint);
         (spec.rubric, spec.task) = (rubric, script);
         let checked = async {

@@ -20,6 +20,7 @@ pub struct Bench {
 impl Bench {
     /// Seats the panel and the judge to escalate to. `given` are judges that the caller built; they join the panel.
     pub fn open(config: &Arc<Config>, options: Options, given: Vec<Judge>) -> Result<Self> {
+        let config = &Arc::new(config.current()?);
         let only_given = options.judges.is_empty() && !given.is_empty();
         let mut options = options.resolved(config)?;
         if only_given {
@@ -56,7 +57,8 @@ impl Bench {
     /// The judges of a stored run, which must still be the ones that it began with.
     pub fn reopen(config: &Arc<Config>, spec: &Spec) -> Result<Self> {
         let (options, panel) = (spec.options.clone(), spec.panel.clone());
-        let mut bench = Self { config: config.clone(), options, judges: Vec::new(), panel, escalate: spec.escalate };
+        let mut bench =
+            Self { config: Arc::new(config.current()?), options, judges: Vec::new(), panel, escalate: spec.escalate };
         for seat in &spec.judges {
             let index = bench.seat(&seat.name)?;
             if bench.judges[index].fingerprint() != seat.fingerprint {

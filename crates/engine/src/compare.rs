@@ -9,6 +9,7 @@ use assize_core::{
     Case, Key,
     grader::{Style, needs_chat_judge},
     pairwise::{Comparer, Order, PairOutcome, PairVote, Pick, Question, Winner, outputs},
+    privacy::Shown,
 };
 use assize_input::{Shape, Source};
 use futures::{TryStreamExt, future::ready};
@@ -56,7 +57,13 @@ impl Comparing {
     }
 
     /// What the judge in `seat` makes of a pair, as [`Asker::shown`] gives it, in both orders.
-    pub(crate) async fn vote(&self, shown: &Case, asker: &Asker, seat: usize, repeat: u32) -> Result<PairVote, Halt> {
+    pub(crate) async fn vote(
+        &self,
+        shown: &Shown<'_>,
+        asker: &Asker,
+        seat: usize,
+        repeat: u32,
+    ) -> Result<PairVote, Halt> {
         let pick = |order: Order| async move {
             let failed = |explanation| Pick { winner: Winner::Error, explanation };
             let request = match self.0.request(shown, order) {
@@ -64,7 +71,7 @@ impl Comparing {
                 Err(error) => return Ok(failed(error.message)),
             };
             let label = if order == Order::AFirst { "A first" } else { "B first" };
-            let query = Query { seat, repeat, label, request: &request };
+            let query = Query { seat, repeat, label, request: &request, about: shown };
             Ok(asker.ask(query, |reply| self.0.read(shown, order, reply)).await?.value.unwrap_or_else(failed))
         };
         let (a_first, b_first) = futures::join!(pick(Order::AFirst), pick(Order::BFirst));
@@ -172,6 +179,7 @@ impl Engine {
         let mut draft = self.draft(Kind::Compare, source, reading, bench.clone()).await?;
         let spec = &mut draft.run.spec;
         joined.into_iter().for_each(|joined| joined.record(spec));
+        spec.withhold_fields();
         spec.task = serde_json::json!(question);
         spec.questions = Key::of([spec.task.to_string()]);
         let checked = async {

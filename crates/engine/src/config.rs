@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Error, Result,
+    Error, Options, Result,
     suite::{AgentConfig, Defaults, Execution, GraderDefaults, SuiteConfig, Thresholds},
 };
 
@@ -101,18 +101,37 @@ impl Default for Redact {
 }
 
 impl Config {
-    /// Reads `path`, else the config in the working folder. With neither, everything has its default.
+    /// Reads `path`, else the nearest config in or above the working folder. With neither, everything has its default.
     pub fn load(path: Option<&Path>) -> Result<Self> {
-        let Some(file) = path.or_else(|| FILE_NAMES.iter().map(Path::new).find(|file| file.exists())) else {
+        let Some(file) = path.map_or_else(nearest_file, |path| Ok(Some(path.to_owned())))? else {
             return Ok(Self::default());
         };
-        let config: Option<Self> = yaml::parse(&read_text(file)?, &file.display().to_string())?;
-        let mut config = Self { file: Some(file.to_owned()), ..config.unwrap_or_default() };
+        let config: Option<Self> = yaml::parse(&read_text(&file)?, &file.display().to_string())?;
+        let mut config = Self { file: Some(file), ..config.unwrap_or_default() };
         let root = config.root().to_owned();
         for ca_file in config.judges.0.values_mut().filter_map(|judge| judge.ca_file.as_mut()) {
             *ca_file = root.join(&ca_file);
         }
         Ok(config)
+    }
+
+    /// This config with the privacy settings that its file has now, since a server, a worker or a notebook may have
+    /// read it long ago. What was withheld or redacted before stays so.
+    pub fn current(&self) -> Result<Self> {
+        let now = match &self.file {
+            // A pipe can be read only once.
+            Some(file) if !file.is_file() => Self::default(),
+            file => Self::load(file.as_deref())?,
+        };
+        let mut both = Options::default();
+        both.add_privacy(self);
+        both.add_privacy(&now);
+        Ok(Self {
+            withhold: Names::Many(both.withhold),
+            redact: both.redact.map_or(Redact::Switch(false), Redact::Patterns),
+            allowed_judges: now.allowed_judges.or_else(|| self.allowed_judges.clone()),
+            ..self.clone()
+        })
     }
 
     /// The folder that the config's paths are relative to.
@@ -131,6 +150,33 @@ impl Config {
             Some(folder) => self.root().join(folder).display().to_string(),
             None => ".assize".to_owned(),
         }
+    }
+}
+
+/// The config in the working folder or the nearest one above it, as a path relative to the working folder.
+fn nearest_file() -> Result<Option<PathBuf>> {
+    let depth = std::env::current_dir().map_or(1, |folder| folder.ancestors().count());
+    let folders = (0..depth).map(|up| std::iter::repeat_n("..", up).collect::<PathBuf>());
+    let Some(file) = folders.flat_map(|folder| FILE_NAMES.map(|name| folder.join(name))).find(|file| file.exists())
+    else {
+        return Ok(None);
+    };
+    if file.starts_with("..") && is_a_strangers(&file) {
+        return Err(Error::invalid(format!("the config {} belongs to another user than this folder", file.display()))
+            .help("if you trust it, name it with --config; otherwise put an assize.yaml of your own here"));
+    }
+    Ok(Some(file))
+}
+
+/// A config can run commands and redirect judges, and anyone can leave one in a shared folder such as `/tmp`.
+fn is_a_strangers(file: &Path) -> bool {
+    cfg_select! {
+        unix => {{
+            use std::os::unix::fs::MetadataExt;
+            let owner = |path: &Path| path.metadata().ok().map(|found| found.uid());
+            ![Some(0), owner(Path::new("."))].contains(&owner(file))
+        }}
+        _ => false,
     }
 }
 

@@ -6,7 +6,9 @@
 mod batch;
 mod bench;
 mod options;
+mod privacy;
 mod queue;
+mod redacted;
 mod retention;
 mod run;
 mod spool;
@@ -42,6 +44,7 @@ pub use bench::Bench;
 pub use config::Config;
 pub use options::Options;
 pub use pipeline::{Event, Plan, Watch};
+pub use privacy::PrivacySettings;
 pub use run::{History, Kind, Run, RunStatus, Seat, Spec, Totals};
 pub use store::Store;
 

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Config, Error, Result, config::Redact};
+use crate::{Config, Error, Result};
 
 const MAX_REPEATS: u32 = 100;
 const MAX_CONCURRENCY: usize = 10_000;
@@ -56,7 +56,6 @@ impl Default for Options {
 
 impl Options {
     /// Checks the options, and adds what the environment and the config say.
-    /// The config's privacy settings always apply: an option can only add to them.
     pub(crate) fn resolved(mut self, config: &Config) -> Result<Self> {
         self.check()?;
         if self.judges.is_empty() {
@@ -64,16 +63,11 @@ impl Options {
             self.judges =
                 from_environment.split(',').map(str::trim).filter(|name| !name.is_empty()).map(Into::into).collect();
         }
-        self.withhold.extend_from_slice(config.withhold.as_slice());
-        match &config.redact {
-            Redact::Switch(false) => {}
-            Redact::Switch(true) => self.redact = Some(self.redact.unwrap_or_default()),
-            Redact::Patterns(patterns) => self.redact.get_or_insert_default().extend_from_slice(patterns),
-        }
+        self.add_privacy(config);
         Ok(self)
     }
 
-    fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         let fault = if !(1..=MAX_REPEATS).contains(&self.repeats) {
             format!("repeats must be between 1 and {MAX_REPEATS}")
         } else if self.concurrency.is_some_and(|calls| !(1..=MAX_CONCURRENCY).contains(&calls)) {

@@ -17,6 +17,7 @@ use assize_core::Case;
 pub use assize_judges::Notice;
 pub use forecast::{Forecast, Pending};
 pub(crate) use piecework::Piecework;
+pub(crate) use plan::check_withheld;
 pub use plan::{Draft, Plan};
 pub use replay::{Exchange, exchanges};
 use serde::Serialize;

@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::{Error, Options, Result};
+use crate::{Error, Options, PrivacySettings, Result};
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Run {
@@ -83,6 +83,9 @@ pub struct Spec {
     pub history: History,
     /// What the user should know about the plan.
     pub notes: Vec<String>,
+    /// The privacy settings that its earlier cases were sent under, where it was carried on under stricter ones.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_privacy: Vec<PrivacySettings>,
 }
 
 /// A judge, as a run records it.

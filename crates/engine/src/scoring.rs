@@ -5,6 +5,7 @@ use std::sync::Arc;
 use assize_core::{
     Case, Grade, Outcome, Rubric, Status, Verdict, Vote, gold,
     grader::{Applies, Grader, Marked},
+    privacy::{Privacy, Shown},
     verdict::{decide, empty_output, fold},
 };
 use assize_input::Source;
@@ -29,7 +30,10 @@ pub struct Scorer {
 impl Scorer {
     /// Refuses a rubric that one of the judges cannot grade, or that needs a withheld column.
     pub fn new(rubric: Rubric, spec: &Spec, panel: &[usize]) -> Result<Self> {
-        let (rubric, setting) = (Arc::new(rubric), Arc::new(spec.setting.clone()));
+        let (rubric, setting) = (
+            Arc::new(without_withheld(rubric, &Privacy::new(None, &spec.options.withhold)?)),
+            Arc::new(spec.setting.clone()),
+        );
         let escalate = spec.escalate.filter(|seat| !panel.contains(seat));
         let mut graders = Vec::new();
         for (seat, judge) in spec.judges.iter().enumerate() {
@@ -84,13 +88,20 @@ impl Scorer {
         Ok(about(fold(case.id.clone(), vec![vote])))
     }
 
-    async fn vote(&self, shown: &Case, asker: &Asker, seat: usize, repeat: u32, keep: &[Grade]) -> Result<Vote, Halt> {
+    async fn vote(
+        &self,
+        shown: &Shown<'_>,
+        asker: &Asker,
+        seat: usize,
+        repeat: u32,
+        keep: &[Grade],
+    ) -> Result<Vote, Halt> {
         let judge = asker.spec().judges[seat].name.clone();
         let Some(grader) = &self.graders[seat] else { return Ok(Vote { judge, repeat, ..Vote::default() }) };
         let sheet = grader.sheet(shown, keep);
         let mut questions = Vec::with_capacity(sheet.asks.len());
         for ask in &sheet.asks {
-            let query = Query { seat, repeat, label: &ask.label, request: &ask.request };
+            let query = Query { seat, repeat, label: &ask.label, request: &ask.request, about: shown };
             questions.push(asker.ask(query, |reply| grader.read(ask, shown, reply)));
         }
         let answers =
@@ -98,6 +109,18 @@ impl Scorer {
         let grades = grader.grades(sheet, answers.collect(), &judge);
         Ok(Vote { judge, repeat, ..decide(&self.rubric, grades) })
     }
+}
+
+/// A rubric's worked examples are parts of other cases, as `tune` copied them.
+fn without_withheld(mut rubric: Rubric, privacy: &Privacy) -> Rubric {
+    for example in rubric.criteria.iter_mut().flat_map(|criterion| &mut criterion.examples) {
+        example.context.take_if(|_| privacy.withholds("context"));
+        example.reference.take_if(|_| privacy.withholds("reference"));
+        if privacy.withholds("input") {
+            example.input.clear();
+        }
+    }
+    rubric
 }
 
 /// The task of `assize judge`.

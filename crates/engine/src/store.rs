@@ -41,7 +41,7 @@ use sqlx::{
 };
 pub use transfer::Copied;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Run, redacted::Redaction};
 
 /// The store's format version is the number of these that it has had. A released one is never edited.
 const MIGRATIONS: [(&str, &str); 2] = [
@@ -63,6 +63,8 @@ pub struct Store {
     pool: AnyPool,
     /// On PostgreSQL, the connections of the queue. They are opened only when it is used.
     queue: Option<PgPool>,
+    /// Where set, the cases, rows and reviews that are read through this handle come redacted.
+    redaction: Option<Arc<Redaction>>,
 }
 
 impl Store {
@@ -74,7 +76,7 @@ impl Store {
             Some(("postgres" | "postgresql", _)) => {
                 let pool = AnyPoolOptions::new().max_connections(8).connect(location).await.map_err(failed)?;
                 let queue = Some(PgPoolOptions::new().max_connections(2).connect_lazy(location).map_err(failed)?);
-                Self { pool, queue }.migrated(str::to_owned).await
+                Self { pool, queue, redaction: None }.migrated(str::to_owned).await
             }
             Some((scheme, _)) => {
                 Err(Error::invalid(format!("a store is a folder or a postgres:// URL, not {scheme}://")))
@@ -108,7 +110,9 @@ impl Store {
         if let Some(Some(fault)) = first.get() {
             return Err(fault.clone());
         }
-        Self { pool, queue: None }.migrated(|sql| sql.replace("/* sqlite: WITHOUT ROWID */", "WITHOUT ROWID")).await
+        Self { pool, queue: None, redaction: None }
+            .migrated(|sql| sql.replace("/* sqlite: WITHOUT ROWID */", "WITHOUT ROWID"))
+            .await
     }
 
     async fn migrated(self, dialect: impl Fn(&str) -> String) -> Result<Self> {
@@ -126,6 +130,17 @@ impl Store {
             .help("upgrade assize")),
             Err(error) => Err(failed(error)),
         }
+    }
+
+    pub(crate) fn redacted(&self, redaction: Arc<Redaction>) -> Self {
+        Self { redaction: Some(redaction), ..self.clone() }
+    }
+
+    /// This store and `run` with no redaction. Labels are found by a case's real text.
+    pub(crate) async fn original(&self, run: &Run) -> Result<(Self, Run)> {
+        let store = Self { redaction: None, ..self.clone() };
+        let run = if self.redaction.is_some() { store.run(&run.id).await? } else { run.clone() };
+        Ok((store, run))
     }
 
     /// Whether other machines can use this store too.

@@ -1,7 +1,7 @@
 //! What can be done with a stored run of any kind: carrying it on, and showing what a case asked.
 
 use crate::{
-    Engine, Error, Kind, Result, Run, Watch,
+    Engine, Error, Kind, PrivacySettings, Result, Run, Watch,
     audit::Auditing,
     compare::Comparing,
     pipeline::{Exchange, Piecework, exchanges},
@@ -46,20 +46,48 @@ impl Engine {
                 run.id
             )));
         }
+        let run = self.under_current_privacy(run)?;
         with_task!(run, |task| self.reopen(run, task)?.execute(watch).await)
     }
 
     /// As [`Engine::resume`], but hands the run to the store's workers and does not wait for them.
     pub async fn requeue(&self, run: Run) -> Result<Run> {
+        let run = self.under_current_privacy(run)?;
         with_task!(run, |task| self.reopen(run, task)?.enqueue().await)
     }
 
+    /// Refuses a run that could not be carried on under the config as it is now.
+    pub fn check_resumable(&self, run: &Run) -> Result<()> {
+        self.piecework(self.under_current_privacy(run.clone())?).map(drop)
+    }
+
+    /// `run` must be [under the current privacy settings](Engine::under_current_privacy).
     pub(crate) fn piecework(&self, run: Run) -> Result<Box<dyn Piecework>> {
         with_task!(run, |task| Ok(Box::new(self.reopen(run, task)?)))
     }
 
     /// The exact prompts and replies behind the case at `position`.
     pub async fn exchanges(&self, run: &Run, position: u64) -> Result<Vec<Exchange>> {
+        let mut found = self.replay(run, position).await?;
+        // The case may have been sent before the run gained privacy settings, or by a worker that had more.
+        let current = self.under_current_privacy(run.clone())?.spec.options.privacy_settings();
+        for PrivacySettings { redact, withhold } in run.spec.earlier_privacy.iter().cloned().chain([current]) {
+            if found.iter().all(|exchange| exchange.prompt.is_some()) {
+                break;
+            }
+            let mut other = run.clone();
+            (other.spec.options.redact, other.spec.options.withhold) = (redact, withhold);
+            // Settings that the rubric cannot be judged under sent nothing.
+            for (known, rebuilt) in found.iter_mut().zip(self.replay(&other, position).await.unwrap_or_default()) {
+                if known.prompt.is_none() {
+                    *known = rebuilt;
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    async fn replay(&self, run: &Run, position: u64) -> Result<Vec<Exchange>> {
         with_task!(run, |task| match self.store.rows_at(run, &[position]).await?.pop() {
             Some(row) => exchanges(&self.store, run, &task, &row).await,
             None => Ok(Vec::new()),

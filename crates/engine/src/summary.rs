@@ -118,6 +118,7 @@ impl Summary {
     }
 
     pub(crate) async fn corrected(mut self, store: &Store, run: &Run) -> Result<Self> {
+        let (store, run) = &store.original(run).await?;
         let samples = Samples::of(store, run).await?;
         if samples.is_some() && self.failed_by_check.is_none() {
             let count = async |count, (_, outcome): (u64, Outcome)| Ok(count + u64::from(outcome.failed_a_check()));

@@ -14,7 +14,7 @@ mod source;
 mod spans;
 mod table;
 
-pub use cases::{Options, Shape, read_cases};
+pub use cases::{Options, Shape, fields::field_of, read_cases};
 pub use columns::find_column;
 pub use edits::{Edit, Edits};
 pub use reading::{Leftover, LeftoverKind, Reading, Table};

@@ -16,6 +16,9 @@ pub struct Reading {
     pub headers: Vec<String>,
     /// Each field that was found, with the header it came from. `input` stands twice when two columns were joined.
     pub columns: Vec<(String, String)>,
+    /// The same for the files that the cases came from before this one, as a saved report or a suite records them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub former_columns: Vec<(String, String)>,
     /// False when the ids are just the cases' numbers.
     pub ids_given: bool,
     /// The workbook's sheet that was read.
@@ -45,6 +48,7 @@ pub struct Table {
     pub hash: String,
     pub rows: u64,
     pub headers: Vec<String>,
+    pub former_columns: Vec<(String, String)>,
     pub sheet: Option<String>,
     pub encoding: Option<String>,
     pub leftovers: Vec<Leftover>,

@@ -69,6 +69,12 @@ mod _native {
         py.detach(|| parse(request).and_then(files::read)).map(|value| value.to_string()).map_err(refusal)
     }
 
+    /// The text with nothing in it that a CI log would take for a command.
+    #[pyfunction]
+    fn log_safe(text: &str) -> String {
+        assize_report::log_safe(text).into_owned()
+    }
+
     /// Commits what has been paid for, and closes every store.
     #[pyfunction]
     fn close(py: Python<'_>) -> PyResult<()> {

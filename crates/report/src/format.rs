@@ -9,7 +9,7 @@ use std::{
 
 use assize_engine::{Error, Result};
 
-use crate::{Report, csv, html, json, junit, markdown, terminal, xlsx};
+use crate::{LogSafe, Report, csv, html, json, junit, markdown, terminal, xlsx};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -61,6 +61,11 @@ impl Format {
 impl Report {
     /// Writes the report. Text is plain: [`terminal::Screen`] colours it.
     pub async fn write(&self, format: Format, out: &mut (dyn Write + Send)) -> Result<()> {
+        // A CI job may print any file, but a table's cells are data, so they are escaped only on their way to a log.
+        let out: Box<dyn Write + Send> = match format {
+            Format::Csv | Format::Xlsx => Box::new(out),
+            _ => Box::new(LogSafe::new(out, format)),
+        };
         let mut out = BufWriter::with_capacity(1 << 16, out);
         match format {
             Format::Text => out.write_all(terminal::Screen::PLAIN.report(self).as_bytes()).map_err(unwritten)?,

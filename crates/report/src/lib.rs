@@ -7,6 +7,7 @@ mod format;
 mod json;
 mod junit;
 mod listing;
+mod log_safe;
 mod markdown;
 mod panel;
 mod report;
@@ -32,5 +33,6 @@ pub mod verdicts;
 
 pub use format::Format;
 pub use listing::{Brief, Entry, Listing, Test};
+pub use log_safe::{LogSafe, log_safe};
 pub use report::Report;
 pub use view::{Block, Cell, Chart, Matrix, Table, Tone};

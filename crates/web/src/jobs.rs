@@ -8,7 +8,7 @@ use std::{
 };
 
 use assize_engine::{
-    Bench, Engine, Error, Event, Kind, Result, Run, RunStatus, Watch,
+    Engine, Error, Event, Kind, Result, Run, RunStatus, Watch,
     activity::Action,
     browse::Offer,
     pipeline::{CancellationToken, Notice},
@@ -114,7 +114,7 @@ impl Jobs {
                 .help("run that command again: it carries on from what was judged"));
         }
         run.spec.judges.iter().try_for_each(|seat| self.offer.check(&seat.name))?;
-        Bench::reopen(&self.engine.config, &run.spec)?;
+        self.engine.check_resumable(&run)?;
         self.start(run).await
     }
 

@@ -10,7 +10,7 @@ use assize_engine::{
     gate::Standing,
     input::{Reading, Shape, Source, read_cases},
 };
-use assize_report::{Block, figures::count, reading, terminal::Screen};
+use assize_report::{Block, Format, LogSafe, figures::count, reading, terminal::Screen};
 
 use crate::{args::InputArgs, output};
 
@@ -66,8 +66,8 @@ impl Read {
             Form::Json => format!("\n],\"file\":{}}}\n", serde_json::json!(found)),
             Form::Text => screen.blocks(&self.closing(&found)),
         };
-        release(held).map_err(unprinted)?;
-        output::print(&ending)?;
+        held.write_all(ending.as_bytes()).map_err(unprinted)?;
+        release(held, if form == Form::Text { Format::Text } else { Format::Json }).map_err(unprinted)?;
         if form == Form::Jsonl && found.leftover_count > 0 {
             output::aside(Screen::PLAIN.blocks(&reading::leftovers(&found)).trim_end());
         }
@@ -87,10 +87,11 @@ impl Read {
     }
 }
 
-fn release(held: BufWriter<tempfile::SpooledTempFile>) -> io::Result<()> {
+fn release(held: BufWriter<tempfile::SpooledTempFile>, format: Format) -> io::Result<()> {
     let mut held = held.into_inner()?;
     held.rewind()?;
-    io::copy(&mut held, &mut output::Stdout).map(drop)
+    let mut out = LogSafe::new(output::Stdout, format);
+    io::copy(&mut held, &mut out).and_then(|_| out.flush())
 }
 
 fn unprinted(error: io::Error) -> Error {

@@ -1,7 +1,7 @@
 //! The commands on stored runs: `runs`, `show`, `report`, `resume` and `delete`.
 
 use assize_engine::{
-    Engine, Error, Result, Run, RunStatus,
+    Engine, Error, PrivacySettings, Result, Run, RunStatus,
     activity::Action,
     gate::{Gates, Standing},
     store::RunFilter,
@@ -53,24 +53,56 @@ impl List {
 #[derive(Debug, clap::Args)]
 pub struct Show {
     #[command(flatten)]
-    report: Write,
+    write: Write,
     /// A case's id
-    #[arg(conflicts_with = "baseline")]
+    #[arg(conflicts_with_all = ["baseline", "redact", "redact_pattern", "withhold"])]
     case: Option<String>,
 }
 
 impl Show {
     pub async fn run(self, app: &App) -> Result<Standing> {
-        let Some(case) = self.case else { return self.report.run(app).await };
-        let (engine, run) = app.stored(&self.report.run).await?;
+        let Some(case) = self.case else { return self.write.run(app).await };
+        let args = &self.write.report;
+        let (engine, run) = app.stored(&args.run).await?;
         let report = runs::case(engine, &run, &case).await?;
-        self.report.record(engine, &run, &format!("case {case}")).await?;
-        self.report.output.deliver(&report).await
+        args.record(engine, &run, &format!("case {case}")).await?;
+        args.output.deliver(&report).await
     }
 }
 
 #[derive(Debug, clap::Args)]
 pub struct Write {
+    #[command(flatten)]
+    report: ReportArgs,
+    /// Replace private values and leave out withheld columns, in a report that is to be handed on
+    #[arg(long, conflicts_with = "baseline", help_heading = "Output")]
+    redact: bool,
+    /// Redact, and also replace what this regular expression matches. May repeat
+    #[arg(long, value_name = "REGEX", conflicts_with = "baseline", help_heading = "Output")]
+    redact_pattern: Vec<String>,
+    /// Redact, and also leave this column out. May repeat
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',', conflicts_with = "baseline", help_heading = "Output")]
+    withhold: Vec<String>,
+}
+
+impl Write {
+    pub async fn run(self, app: &App) -> Result<Standing> {
+        let Self { report: args, redact, redact_pattern, withhold } = self;
+        let (engine, run) = app.stored(&args.run).await?;
+        let baseline = args.baseline.load_for(engine, &args.output, &run).await?;
+        args.output.check(&[&run.spec.input.name])?;
+        let (engine, run) = match redact || !redact_pattern.is_empty() || !withhold.is_empty() {
+            true => engine.redacted(&run, &PrivacySettings { redact: Some(redact_pattern), withhold }).await?,
+            false => (engine.clone(), run),
+        };
+        let standing = args.deliver(&engine, &run, &baseline).await?;
+        // Without a gate, the job was only to show the run.
+        Ok(if args.gates.gates() == Gates::default() && !args.baseline.is_named() { Standing::Holds } else { standing })
+    }
+}
+
+#[derive(Debug, clap::Args)]
+struct ReportArgs {
     /// A run's id, or latest
     #[arg(default_value = "latest")]
     run: String,
@@ -82,17 +114,8 @@ pub struct Write {
     output: OutputArgs,
 }
 
-impl Write {
-    pub async fn run(self, app: &App) -> Result<Standing> {
-        let (engine, run) = app.stored(&self.run).await?;
-        let baseline = self.baseline.load_for(engine, &self.output, &run).await?;
-        let standing = self.deliver(engine, &run, &baseline).await?;
-        // Without a gate, the job was only to show the run.
-        Ok(if self.gates.gates() == Gates::default() && !self.baseline.is_named() { Standing::Holds } else { standing })
-    }
-
+impl ReportArgs {
     async fn deliver(&self, engine: &Engine, run: &Run, baseline: &Baseline) -> Result<Standing> {
-        self.output.check(&[&run.spec.input.name])?;
         let report = baseline.test(engine, run, Report::gated(engine, run, &self.gates.gates()).await?).await?;
         self.record(engine, run, "report").await?;
         self.output.deliver(&report).await
@@ -112,7 +135,7 @@ impl Write {
 #[derive(Debug, clap::Args)]
 pub struct Resume {
     #[command(flatten)]
-    report: Write,
+    report: ReportArgs,
 }
 
 impl Resume {
@@ -123,6 +146,7 @@ impl Resume {
                 .help("if its process has just died, try again in 15 seconds"));
         }
         let baseline = self.report.baseline.load_for(engine, &self.report.output, &run).await?;
+        self.report.output.check(&[&run.spec.input.name])?;
         let run = progress::follow(async |watch| engine.resume(run, watch).await).await?;
         self.report.deliver(engine, &run, &baseline).await
     }

@@ -7,7 +7,7 @@ use assize_engine::{
     gate::Standing,
     suite::{self, Scope, Selection, SuiteRequest, scaffold},
 };
-use assize_report::{Format, figures::counted, terminal::inert};
+use assize_report::{Format, LogSafe, figures::counted, terminal::inert};
 use tracing_subscriber::{
     filter::{LevelFilter, Targets},
     prelude::*,
@@ -129,7 +129,8 @@ impl Run {
 }
 
 fn show_what_agents_print() {
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).without_time().with_level(false);
+    let stderr = || LogSafe::new(std::io::stderr(), Format::Text);
+    let lines = tracing_subscriber::fmt::layer().with_writer(stderr).without_time().with_level(false);
     let agents = Targets::new().with_target(assize_engine::agent::PRINTED, LevelFilter::DEBUG);
     // It fails only where a host program has a subscriber of its own.
     let _ = tracing_subscriber::registry().with(lines).with(agents).try_init();

@@ -36,6 +36,7 @@ pub(super) struct Joined {
 impl Joined {
     pub(super) fn record(self, spec: &mut Spec) {
         for reading in self.readings {
+            spec.input.former_columns.extend(reading.former_columns.iter().chain(&reading.columns).cloned());
             // A prompt may name a shared field by its header, but an output only by its side.
             let shared = reading.columns.into_iter().filter(|(field, _)| field != "output" && field != "system");
             spec.setting.columns.extend(shared);

@@ -5,7 +5,12 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use assize_core::{Case, Reply, Request, Spend, prompt::same_name, reply::Unreadable, screen::Warning};
+use assize_core::{
+    Case, Reply, Request, Spend,
+    privacy::{Privacy, Shown},
+    reply::Unreadable,
+    screen::Warning,
+};
 
 use super::{
     Halt, Pending, Session,
@@ -29,6 +34,8 @@ pub struct Query<'a> {
     /// What it asks about, for people.
     pub label: &'a str,
     pub request: &'a Request,
+    /// The case that the request was built from.
+    pub about: &'a Shown<'a>,
 }
 
 /// What a question came to: the reading of its reply, or the cause of the failure.
@@ -38,7 +45,7 @@ pub struct Answer<T> {
     pub spend: Spend,
 }
 
-/// One case's line to the judges. It remembers which replies the case rests on.
+/// One case's line to the judges, and the only way for text to reach one: each request is sealed here. It remembers which replies the case rests on.
 pub struct Asker {
     session: Arc<Session>,
     calls: Mutex<Vec<Call>>,
@@ -76,10 +83,16 @@ impl Asker {
         read: impl Fn(&Reply) -> Result<T, Unreadable>,
     ) -> Result<Answer<T>, Halt> {
         let session = &*self.session;
-        let key = query.request.key(self.spec().judges[query.seat].fingerprint, query.repeat);
-        if let Mode::Replay { asked, .. } = &session.mode {
-            lock(asked).insert(key, (query.seat, query.label.to_owned(), query.request.text()));
+        let key_of = |request: &Request| request.key(self.spec().judges[query.seat].fingerprint, query.repeat);
+        let mut request = session.privacy.seal(query.request, query.about);
+        if let Mode::Replay { asked, replies } = &session.mode {
+            // A stored run of format 1 may have sent its rubric's text as it was written.
+            if replies.contains_key(&key_of(query.request)) {
+                request = Cow::Borrowed(query.request);
+            }
+            lock(asked).insert(key_of(&request), (query.seat, query.label.to_owned(), request.text()));
         }
+        let key = key_of(&request);
         let _turn = session.turn(key).await;
         let mut stored = session.find(key).await?.into_iter().filter(|stored| stored.stamp >= session.floor);
         let (mut spend, mut attempts) = (Spend::default(), 0);
@@ -89,12 +102,12 @@ impl Asker {
                 (None, _) if let Some(cause) = session.missed.get().and_then(|missed| missed.cause(key)) => {
                     return Ok(Answer { value: Err(cause), spend });
                 }
-                (None, Mode::Live { .. }) => match session.call(query.seat, key, query.request).await? {
+                (None, Mode::Live { .. }) => match session.call(query.seat, key, &request).await? {
                     Ok(reply) => (reply, false),
                     Err(cause) => return Ok(Answer { value: Err(cause), spend }),
                 },
                 (None, Mode::Forecast { pending, .. }) => {
-                    let request = Pending { seat: query.seat, key, request: query.request.clone() };
+                    let request = Pending { seat: query.seat, key, request: request.into_owned() };
                     return pending.send(Some(request)).await.map_or(Err(Halt), |()| Err(Halt));
                 }
                 (None, Mode::Replay { .. }) => return Ok(Answer { value: Err(String::new()), spend }),
@@ -117,34 +130,27 @@ impl Asker {
     }
 
     /// Sends a request that is never answered from the cache, as when the model is the system under test.
-    pub async fn ask_afresh(&self, seat: usize, request: &Request) -> Result<Result<Reply, String>, Halt> {
+    pub async fn ask_afresh(
+        &self,
+        seat: usize,
+        request: &Request,
+        about: &Shown<'_>,
+    ) -> Result<Result<Reply, String>, Halt> {
         if !self.is_live() {
             return Err(Halt);
         }
+        let request = self.session.privacy.seal(request, about);
         let key = request.key(self.spec().judges[seat].fingerprint, u32::MAX);
-        Ok(self.session.call(seat, key, request).await?.map(|stored| stored.reply))
+        Ok(self.session.call(seat, key, &request).await?.map(|stored| stored.reply))
     }
 
-    /// The case as a judge may see it: withheld columns removed, and private values replaced.
-    /// Every request must be built from this.
-    pub fn shown<'a>(&self, case: &'a Case) -> Cow<'a, Case> {
-        let mut case = Cow::Borrowed(case);
-        for name in &self.spec().options.withhold {
-            let case = case.to_mut();
-            case.extra.retain(|header, _| !same_name(header, name));
-            match self.spec().setting.field(name).to_lowercase().as_str() {
-                "id" => case.id.clear(),
-                "input" => case.input.clear(),
-                "reference" | "references" => case.reference.clear(),
-                "context" => case.context = None,
-                "history" => case.history.clear(),
-                "trace" => case.trace = None,
-                "system" => case.system = None,
-                "group" => case.group = None,
-                _ => {}
-            }
-        }
-        self.session.redactor.as_ref().map(|redactor| redactor.apply(&case)).map_or(case, Cow::Owned)
+    /// The case as a judge may see it. Every request must be built from this.
+    pub fn shown<'a>(&self, case: &'a Case) -> Shown<'a> {
+        self.privacy().show(case)
+    }
+
+    pub fn privacy(&self) -> &Privacy {
+        &self.session.privacy
     }
 
     /// What the pattern screens find in the case.

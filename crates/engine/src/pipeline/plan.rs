@@ -45,13 +45,16 @@ impl Engine {
             Err(error) => return Err(self.abandon(&run, error).await),
         }
         run.spec.setting.columns = run.spec.input.columns.clone();
+        run.spec.withhold_fields();
         run.spec.history.commit = commit.await.ok().flatten();
         Ok(Draft { engine: self.clone(), bench, run })
     }
 
     /// A run with no cases, to keep the replies of cases that are judged one by one through its [`Session`].
     pub async fn open_session(&self, kind: Kind, bench: Bench, watch: &Watch) -> Result<Arc<Session>> {
-        let run = self.store.create_run(kind, Self::spec(&self.config, &bench)?).await?;
+        let mut spec = Self::spec(&self.config, &bench)?;
+        spec.withhold_fields();
+        let run = self.store.create_run(kind, spec).await?;
         self.store.record_start(&run).await?;
         Session::open(&self.store, &run, bench, watch)
     }
@@ -77,6 +80,7 @@ impl Engine {
             task: serde_json::Value::Null,
             history: History::default(),
             notes: Vec::new(),
+            earlier_privacy: Vec::new(),
         })
     }
 
@@ -107,7 +111,7 @@ impl Engine {
     }
 
     /// A stored run, ready to judge the cases that are unjudged or in error.
-    pub fn reopen<T: Task>(&self, run: Run, task: T) -> Result<Plan<T>> {
+    pub(crate) fn reopen<T: Task>(&self, run: Run, task: T) -> Result<Plan<T>> {
         let bench = Bench::reopen(&self.config, &run.spec)?;
         Ok(Plan { engine: self.clone(), bench, task: Arc::new(task), run })
     }
@@ -130,7 +134,7 @@ impl Draft {
 }
 
 /// A misspelt name would let the real column through.
-fn check_withheld(spec: &Spec) -> Result<()> {
+pub(crate) fn check_withheld(spec: &Spec) -> Result<()> {
     let headers = || spec.input.headers.iter().map(String::as_str).chain(assize_core::prompt::USUAL_FIELDS);
     for name in &spec.options.withhold {
         let unknown = !headers().any(|header| assize_core::prompt::same_name(header, name));

@@ -8,7 +8,7 @@ use std::{
     },
 };
 
-use assize_core::{Key, Reply, Request, redact::Redactor, screen::Screens};
+use assize_core::{Key, Reply, Request, privacy::Privacy, screen::Screens};
 use assize_judges::{Budget, Failure, Judge};
 use tokio::{
     sync::{OwnedMutexGuard, mpsc, oneshot},
@@ -35,7 +35,7 @@ pub struct Session {
     judges: Vec<Judge>,
     watch: Watch,
     budget: Option<Budget>,
-    pub(super) redactor: Option<Redactor>,
+    pub(super) privacy: Privacy,
     pub(super) screens: Screens,
     /// Replies stamped before this were paid for by someone else.
     began: i64,
@@ -106,7 +106,7 @@ impl Session {
             judges,
             watch: watch.clone(),
             budget: options.budget.map(Budget::new),
-            redactor: options.redact.as_deref().map(Redactor::new).transpose()?,
+            privacy: run.spec.privacy()?,
             screens: Screens::new(&run.spec.screens)?,
             began,
             floor: if options.no_cache { run.started.timestamp_micros() } else { i64::MIN },

@@ -10,7 +10,7 @@ use tokio::{
 
 use super::{HEARTBEAT, Job, Shared};
 use crate::{
-    Engine, Error, ErrorKind, Result, RunStatus, Watch,
+    Engine, Error, ErrorKind, PrivacySettings, Result, RunStatus, Watch,
     pipeline::{CancellationToken, Piecework, Session},
 };
 
@@ -27,10 +27,13 @@ struct Crew {
     engine: Engine,
     /// It hears the events of every job.
     watch: Watch,
-    /// By hand-over. The jobs of one run share its connections, pace and limit on calls in flight.
-    shifts: Mutex<HashMap<i64, (Arc<Shift>, Instant)>>,
+    /// The jobs of one run share its connections, pace and limit on calls in flight.
+    shifts: Mutex<HashMap<ShiftKey, (Arc<Shift>, Instant)>>,
     drained: CancellationToken,
 }
+
+/// A run's hand-over, and the privacy settings that its jobs were taken under.
+type ShiftKey = (i64, PrivacySettings);
 
 /// This worker's part in one run.
 struct Shift {
@@ -136,15 +139,17 @@ impl Crew {
 
     async fn shift(&self, job: &Job) -> Result<Arc<Shift>> {
         let mut shifts = self.shifts.lock().await;
-        if let Some((shift, _)) = shifts.get(&job.dispatch) {
+        let store = &self.engine.store;
+        let run = self.engine.under_current_privacy(store.run(&job.run).await?)?;
+        let key = (job.dispatch, run.spec.options.privacy_settings());
+        if let Some((shift, _)) = shifts.get(&key) {
             return Ok(shift.clone());
         }
-        let (store, run) = (&self.engine.store, self.engine.store.run(&job.run).await?);
         let shared = Shared::of(store, &run, job);
         let work = self.engine.piecework(run.clone())?;
         let session = Session::open_shared(store, &run, work.bench().clone(), &self.watch, shared)?;
         let shift = Arc::new(Shift { number: job.number, work, session, recalled: CancellationToken::new() });
-        shifts.insert(job.dispatch, (shift.clone(), Instant::now()));
+        shifts.insert(key, (shift.clone(), Instant::now()));
         Ok(shift)
     }
 
@@ -153,17 +158,17 @@ impl Crew {
         loop {
             sleep(HEARTBEAT).await;
             let held: Vec<_> =
-                self.shifts.lock().await.iter().map(|(stamp, (shift, _))| (*stamp, shift.number)).collect();
-            for (dispatch, number) in held {
+                self.shifts.lock().await.iter().map(|(key, (shift, _))| (key.clone(), shift.number)).collect();
+            for (key, number) in held {
                 let Ok(current) = self.engine.store.dispatch_of(number).await else { break };
                 let mut shifts = self.shifts.lock().await;
-                let Some((shift, used)) = shifts.get_mut(&dispatch) else { continue };
+                let Some((shift, used)) = shifts.get_mut(&key) else { continue };
                 if Arc::strong_count(shift) > 1 {
                     *used = Instant::now();
                 }
-                if current != Some(dispatch) || used.elapsed() > IDLE {
+                if current != Some(key.0) || used.elapsed() > IDLE {
                     let shift = shift.clone();
-                    shifts.remove(&dispatch);
+                    shifts.remove(&key);
                     drop(shifts);
                     shift.recalled.cancel();
                     if let Err(error) = shift.session.close().await {

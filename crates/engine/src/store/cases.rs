@@ -95,8 +95,11 @@ impl Store {
 
     /// The run's cases as they were read, in order, each with its position.
     pub fn cases(&self, run: &Run) -> BoxStream<'_, Result<(u64, Case)>> {
-        let parse = |chunk: Chunk| async move {
-            let cases = chunk.cases(|_| true)?.into_iter().map(|(position, case, _)| Ok((position, case)));
+        let parse = move |chunk: Chunk| async move {
+            let cases = chunk.cases(|_| true)?.into_iter().map(|(position, case, _)| match &self.redaction {
+                Some(redaction) => Ok((position, redaction.case(position, &case))),
+                None => Ok((position, case)),
+            });
             Ok(futures::stream::iter(cases))
         };
         self.chunks(run.number, 0..run.spec.input.cases).and_then(parse).try_flatten().boxed()

@@ -3,8 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use assize_core::Key;
+use serde_json::{Value, json};
 
-use super::{Statement, Store, activity::entry, damaged, sql::statement, stamp, to_json};
+use super::{Row, Statement, Store, activity::entry, damaged, sql::statement, stamp, to_json};
 use crate::{
     Result, Run,
     activity::Action,
@@ -169,18 +170,29 @@ impl Store {
 
     /// Every review of the run, oldest first.
     pub async fn reviews(&self, run: &Run) -> Result<Vec<Review>> {
-        self.read_reviews(vec![statement!("SELECT given, body FROM reviews WHERE run = $1", run.number)]).await
+        self.read_reviews(run, vec![statement!("SELECT given, body FROM reviews WHERE run = $1", run.number)]).await
     }
 
     /// The reviews of the cases at `positions`, oldest first.
     pub async fn reviews_at(&self, run: &Run, positions: &[u64]) -> Result<Vec<Review>> {
         let select = statement!("SELECT given, body FROM reviews WHERE run = $1 AND place", run.number);
-        self.read_reviews(select.among(positions)).await
+        self.read_reviews(run, select.among(positions)).await
     }
 
-    async fn read_reviews(&self, selects: Vec<Statement>) -> Result<Vec<Review>> {
+    async fn read_reviews(&self, run: &Run, selects: Vec<Statement>) -> Result<Vec<Review>> {
         let mut rows = self.fetch_each::<(i64, String)>(selects).await?;
         rows.sort_unstable();
-        rows.iter().map(|(_, body)| serde_json::from_str(body).map_err(damaged)).collect()
+        let reviews = rows.iter().map(|(_, body)| serde_json::from_str(body).map_err(damaged));
+        let mut reviews = reviews.collect::<Result<Vec<Review>>>()?;
+        let Some(redaction) = &self.redaction else { return Ok(reviews) };
+        for review in &mut reviews {
+            for row in self.rows_as_stored_at::<Value>(run, &[review.position]).await? {
+                let redacted = redaction.row::<Review>(Row { outcome: json!(review), ..row })?.outcome;
+                // Who decided is part of the record, though their name may be an e-mail address.
+                *review =
+                    Review { position: review.position, reviewer: std::mem::take(&mut review.reviewer), ..redacted };
+            }
+        }
+        Ok(reviews)
     }
 }

@@ -170,6 +170,13 @@ impl Store {
 
     /// The judged cases with their outcomes, in input order.
     pub fn rows<O: DeserializeOwned + Send + 'static>(&self, run: &Run) -> BoxStream<'_, Result<Row<O>>> {
+        match &self.redaction {
+            Some(redaction) => self.rows_as_stored(run).map(|row| redaction.row(row?)).boxed(),
+            None => self.rows_as_stored(run),
+        }
+    }
+
+    fn rows_as_stored<O: DeserializeOwned + Send + 'static>(&self, run: &Run) -> BoxStream<'_, Result<Row<O>>> {
         let start = (self.record_stream::<O>(run), CaseCursor::new(self, run));
         futures::stream::try_unfold(start, |(mut records, mut cases)| async move {
             let Some((position, record)) = records.try_next().await? else { return Ok(None) };
@@ -180,6 +187,15 @@ impl Store {
 
     /// The judged cases among `positions`, in that order.
     pub async fn rows_at<O: DeserializeOwned>(&self, run: &Run, positions: &[u64]) -> Result<Vec<Row<O>>> {
+        let Some(redaction) = &self.redaction else { return self.rows_as_stored_at(run, positions).await };
+        self.rows_as_stored_at(run, positions).await?.into_iter().map(|row| redaction.row(row)).collect()
+    }
+
+    pub(super) async fn rows_as_stored_at<O: DeserializeOwned>(
+        &self,
+        run: &Run,
+        positions: &[u64],
+    ) -> Result<Vec<Row<O>>> {
         let select =
             statement!("SELECT place, block FROM verdicts WHERE run = $1 AND place", run.number).among(positions);
         let (mut cases, mut rows) = (CaseCursor::new(self, run), HashMap::new());

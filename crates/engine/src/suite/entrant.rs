@@ -112,6 +112,18 @@ impl Entrant {
         }
     }
 
+    /// For a model under test: refuses a prompt that needs what is withheld, and notes what it will not be given.
+    pub(super) fn check_withheld(&self, tests: &[Test], withheld: &[String]) -> Result<Option<String>> {
+        let Voice::Model { name, prompt, .. } = &self.voice else { return Ok(None) };
+        if let Some(needed) = withheld.iter().find(|field| *field == "input" || template::uses(prompt, field)) {
+            return Err(Error::invalid(format!("the agent `{name}` needs `{needed}`, which is withheld"))
+                .help("take it out of `withhold`, or out of the agent's prompt"));
+        }
+        let loses_context =
+            withheld.iter().any(|field| field == "context") && tests.iter().any(|test| test.context.is_some());
+        Ok(loses_context.then(|| format!("{name} answers without the cases' context, which is withheld.")))
+    }
+
     /// The answer that is on record for a turn. `None` for an entrant that has to be asked.
     pub(super) fn on_record(&self, test: &Test, turn: usize, repeat: u32) -> Option<Result<Answer, String>> {
         let stage = &test.turns[turn];
@@ -135,10 +147,18 @@ impl Entrant {
     pub(super) async fn forecast(&self, test: &Test, repeat: u32, asker: &Asker) {
         let Voice::Model { seat, prompt, .. } = &self.voice else { return };
         for stage in &test.turns {
-            let Ok(chat) = chat(prompt, &Turn { input: stage.user.clone(), ..test.opening() }) else { return };
+            let turn = Turn { input: stage.user.clone(), ..test.opening() };
+            let case = turn.to_case();
+            let about = asker.shown(&case);
+            let Ok(chat) = chat(prompt, &turn.as_shown(&about)) else { return };
             // No reply is stored under such a repeat, so each is counted as a call.
-            let query =
-                Query { seat: *seat, repeat: u32::MAX - 1 - repeat, label: "agent", request: &Request::Chat(chat) };
+            let query = Query {
+                seat: *seat,
+                repeat: u32::MAX - 1 - repeat,
+                label: "agent",
+                request: &Request::Chat(chat),
+                about: &about,
+            };
             let _ = asker.ask(query, |_| Ok(())).await;
         }
     }
@@ -174,11 +194,13 @@ impl Entrant {
 }
 
 async fn ask_model(seat: usize, prompt: &str, turn: &Turn, asker: &Asker) -> Result<Result<Answer>, Halt> {
-    let chat = match chat(prompt, turn) {
+    let case = turn.to_case();
+    let shown = asker.shown(&case);
+    let chat = match chat(prompt, &turn.as_shown(&shown)) {
         Ok(chat) => chat,
         Err(error) => return Ok(Err(error)),
     };
-    let reply = match asker.ask_afresh(seat, &Request::Chat(chat)).await? {
+    let reply = match asker.ask_afresh(seat, &Request::Chat(chat), &shown).await? {
         Ok(reply) => reply,
         Err(cause) => return Ok(Err(Error::unavailable(cause))),
     };
@@ -195,7 +217,7 @@ async fn ask_model(seat: usize, prompt: &str, turn: &Turn, asker: &Asker) -> Res
         Tokens { prompt_tokens, completion_tokens, total_tokens: prompt_tokens.saturating_add(completion_tokens) };
     let step = Step { kind: StepKind::LlmCall, model: Some(reply.model), tokens: Some(tokens), ..Step::default() };
     let trace = Trace { steps: vec![step], ..Trace::default() };
-    Ok(Ok(Answer { output, trace, cost_usd: reply.cost_usd, context: None }))
+    Ok(Ok(Answer { output: shown.restore(&output), trace, cost_usd: reply.cost_usd, context: None }))
 }
 
 /// A prompt that places the input is the user's message; any other is the system message.

@@ -87,6 +87,8 @@ impl Engine {
             spec.panel = judges;
         }
         spec.input.columns.retain(|(field, _)| field == "label");
+        spec.input.former_columns = columns_read(&tests);
+        spec.withhold_fields();
         spec.history.agent =
             entrants.iter().map(|entrant| entrant.hash).reduce(|a, b| Some(Key::of([a?.0, b?.0]))).flatten();
         if let Some(earlier) = earlier {
@@ -96,8 +98,11 @@ impl Engine {
         spec.task = json!(Stored { agents, seating: examiner.seating.clone(), scope, gates });
         spec.questions = questions(&tests);
         notes.extend(own_family(&entrants, &bench, &examiner));
+        let checked = entrants.iter().try_for_each(|entrant| {
+            entrant.check_withheld(&tests, &spec.options.withhold).map(|note| notes.extend(note))
+        });
         spec.notes = notes;
-        let checked = check_questions(&tests, &examiner, spec);
+        let checked = checked.and_then(|()| check_questions(&tests, &examiner, spec));
         let entrants = entrants.into_iter().map(|entrant| (entrant, Semaphore::new(workers))).collect();
         let parts = Parts { tests, entrants, cases: places, examiner, code, window, bench: Some(bench), themes };
         draft.finish(checked.map(|()| Suite(Arc::new(parts)))).await
@@ -125,7 +130,11 @@ pub async fn validate(request: &SuiteRequest, mut bench: Bench) -> Result<Vec<St
     let no_agent = config.agent.is_none() && config.agents.is_empty();
     let no_judge = bench.options().judges.is_empty() && config.judge.as_slice().is_empty();
     let by_default = bench.panel().iter().all(|seat| bench.judge(*seat).kind() == assize_judges::Kind::Embedded);
-    let spec = Engine::spec(&config, &bench)?;
+    let mut spec = Engine::spec(&config, &bench)?;
+    spec.input.former_columns = columns_read(tests);
+    spec.input.headers =
+        tests.iter().flat_map(|test| test.metadata.keys()).collect::<BTreeSet<_>>().into_iter().cloned().collect();
+    spec.withhold_fields();
     let mut notes = Vec::new();
     for (checked, open) in [
         (check_entrants(tests, &entrants), no_agent),
@@ -233,6 +242,11 @@ fn questions(tests: &[Test]) -> Key {
         distinct.extend(tests.iter().flat_map(Test::gradings).map(|grading| json!(grading.by).to_string()));
     }
     Key::of(distinct)
+}
+
+/// Each field that a data file filled, with its header there.
+fn columns_read(tests: &[Test]) -> Vec<(String, String)> {
+    tests.iter().flat_map(|test| &test.read_from).collect::<BTreeSet<_>>().into_iter().cloned().collect()
 }
 
 fn chat_seat(bench: &Bench, judges: &[usize]) -> Result<usize> {

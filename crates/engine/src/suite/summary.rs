@@ -51,7 +51,7 @@ impl SuiteSummary {
         Ok(Self { summary: whole.summary.corrected(store, run).await?, ..whole })
     }
 
-    pub(super) async fn compute(store: &Store, run: &Run) -> Result<Self> {
+    pub(crate) async fn compute(store: &Store, run: &Run) -> Result<Self> {
         let (mut tally, mut failures) = (Tally::of(run), FailureTally::default());
         let mut contest = Contest::new(run.spec.task::<Stored>()?.agents);
         let mut outcomes = store.outcomes::<Played>(run);

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use assize_core::{
-    Case, Chat, Outcome, Reply, Request, Status, Verdict,
+    Chat, Grade, Outcome, Reply, Request, Status, Verdict,
+    privacy::Shown,
     prompt::blocks,
     reply::{Unreadable, read_object},
 };
@@ -70,7 +71,7 @@ pub(super) async fn name(
         schema: to_raw_value(&schema()).ok().map(Into::into),
     });
     let judged: Vec<_> = texts.iter().map(|(_, text)| text.as_str()).collect();
-    let query = Query { seat, repeat: 0, label: "themes", request: &request };
+    let query = Query { seat, repeat: 0, label: "themes", request: &request, about: &Shown::default() };
     let answer = asker.ask(query, |reply| read(reply, &judged, &ids)).await;
     session.close().await?;
     Ok(answer
@@ -78,13 +79,16 @@ pub(super) async fn name(
 }
 
 fn describe(number: usize, Row { case, outcome, .. }: Row, asker: &Asker) -> String {
-    let failed = outcome.grades.iter().filter(|grade| grade.status == Status::Fail);
-    let reasons: Vec<_> =
-        failed.map(|grade| format!("{}: {} {}", grade.criterion, grade.explanation, grade.issues.join("; "))).collect();
-    // The reasons may quote private values, so they are redacted along with the case.
-    let case = Case { reference: reasons, ..case };
-    let shown = asker.shown(&case);
-    let reasons: Vec<_> = shown.reference.iter().map(|reason| excerpt(reason)).collect();
+    let (privacy, mut shown) = (asker.privacy(), asker.shown(&case));
+    let reason = |grade: &Grade| {
+        // A check or the user's code saw the whole case, and may quote any part of it.
+        let told = match grade.judge.is_none() && privacy.withholds_anything() {
+            true => grade.criterion.clone(),
+            false => format!("{}: {} {}", grade.criterion, grade.explanation, grade.issues.join("; ")),
+        };
+        excerpt(&privacy.hide_in(&told, &mut shown))
+    };
+    let reasons: Vec<_> = outcome.grades.iter().filter(|grade| grade.status == Status::Fail).map(reason).collect();
     format!(
         "Number: {number}\nInput: {}\nOutput: {}\nFailed on:\n{}",
         excerpt(&shown.input),

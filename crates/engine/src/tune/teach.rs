@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use assize_core::{
-    Case, Chat, Criterion, Example, Grade, Outcome, Request, Rubric, Scale, Status, Verdict,
+    Chat, Criterion, Example, Grade, Outcome, Request, Rubric, Scale, Status, Verdict,
     grader::{Style, describe},
+    privacy::Shown,
     prompt::{USUAL_FIELDS, blocks},
     reply::{Unreadable, read_object},
     verdict::reaches,
@@ -41,12 +42,14 @@ pub(super) fn can_teach(spec: &Spec) -> bool {
 pub(super) struct Teacher {
     run: Run,
     session: Arc<Session>,
+    /// Whether the judge saw more of some cases in the run than it may now, so that its explanations could quote that.
+    withholds_more: bool,
 }
 
 /// A lesson that the judge got wrong, as a judge may see it.
 struct Miss<'a> {
     index: usize,
-    shown: Case,
+    shown: Shown<'a>,
     lesson: &'a Lesson,
     outcome: &'a Outcome,
 }
@@ -54,12 +57,15 @@ struct Miss<'a> {
 impl Teacher {
     pub async fn open(engine: &Engine, run: &Run, budget: Option<f64>, watch: &Watch) -> Result<Self> {
         let options = Options { budget, no_cache: false, batch: false, stop_early: None, ..run.spec.options.clone() };
-        let spec = Spec { options: options.resolved(&engine.config)?, ..run.spec.clone() };
+        let mut spec = Spec { options, ..run.spec.clone() };
+        spec.options.check()?;
+        spec.add_privacy(&engine.config.current()?);
         let bench = Bench::reopen(&engine.config, &spec)
             .map_err(|error| error.help("restore the judge, or fit only the threshold with --no-calls"))?;
+        let withholds_more = spec.options.withhold != run.spec.options.withhold || !run.spec.earlier_privacy.is_empty();
         let run = engine.store.create_run(Kind::Tune, spec).await?;
         engine.store.record_start(&run).await?;
-        Ok(Self { session: Session::open(&engine.store, &run, bench, watch)?, run })
+        Ok(Self { session: Session::open(&engine.store, &run, bench, watch)?, run, withholds_more })
     }
 
     /// Commits the replies, and gives what they cost.
@@ -81,14 +87,9 @@ impl Teacher {
         let wrong = fit.iter().zip(&base.outcomes).enumerate();
         let misses: Vec<_> = wrong
             .filter(|(_, (lesson, outcome))| outcome.verdict.passed() == Some(!lesson.passed))
-            .map(|(index, (lesson, outcome))| Miss {
-                index,
-                shown: asker.shown(&lesson.case).into_owned(),
-                lesson,
-                outcome,
-            })
+            .map(|(index, (lesson, outcome))| Miss { index, shown: asker.shown(&lesson.case), lesson, outcome })
             .collect();
-        let (with_examples, shown) = add_examples(base, &misses, form);
+        let (with_examples, shown) = add_examples(base, &misses, form, &self.run.spec);
         let reworded = self.reword(&with_examples, &misses, notes).await?;
         let (mut most, mut best, mut tried) = (accuracy(fit, &base.outcomes, &shown), None, &base.rubric);
         for draft in [&with_examples, &reworded] {
@@ -156,7 +157,13 @@ impl Teacher {
                 user: blocks(&texts),
                 schema: schema(),
             });
-            let query = Query { seat: self.run.spec.panel[0], repeat: 0, label: &criterion.name, request: &request };
+            let query = Query {
+                seat: self.run.spec.panel[0],
+                repeat: 0,
+                label: &criterion.name,
+                request: &request,
+                about: &Shown::default(),
+            };
             let answer = asker.ask(query, |reply| {
                 let object = read_object(reply, &judged)?;
                 let text = object.get("description").and_then(|text| text.as_str()).unwrap_or_default().trim();
@@ -180,7 +187,8 @@ impl Teacher {
         let own: Vec<_> = criterion.fields.iter().map(String::as_str).collect();
         let fields = self.run.spec.setting.texts(&miss.shown, if own.is_empty() { USUAL_FIELDS.to_vec() } else { own });
         let (people, judge) = (Status::of(miss.lesson.passed), miss.outcome.verdict);
-        let reason = miss.grade(criterion).map_or("", |grade| &grade.explanation);
+        let reason = miss.grade(criterion).filter(|_| !self.withholds_more).map_or("", |grade| &grade.explanation);
+        let reason = self.session.asker().privacy().hide_in(reason, &mut miss.shown.clone());
         let note = miss.note(&self.run.spec).unwrap_or_default();
         format!("{}\n\nThe grader's verdict: {judge}. {reason}\nPeople's verdict: {people}. {note}", blocks(&fields))
     }
@@ -245,14 +253,14 @@ impl Miss<'_> {
 }
 
 /// The draft with worked examples from the misses, and the lessons that they show.
-fn add_examples(base: &Draft, misses: &[Miss<'_>], form: &Form<'_>) -> (Draft, Vec<usize>) {
+fn add_examples(base: &Draft, misses: &[Miss<'_>], form: &Form<'_>, spec: &Spec) -> (Draft, Vec<usize>) {
     let (mut draft, mut shown) = (base.clone(), Vec::new());
     // A user's prompt may keep parts of a case from the judge, which an example would give away.
     let open = draft.rubric.criteria.iter_mut().enumerate().filter(|(_, c)| c.prompt.is_none() && !c.is_gold());
     for (index, criterion) in open {
         let example = |miss: &Miss<'_>| {
             let score = miss.right_score(&base.rubric, index, form)?;
-            Some((miss.index, miss.example(criterion, score, &form.run.spec)?))
+            Some((miss.index, miss.example(criterion, score, spec)?))
         };
         let (lessons, examples): (Vec<_>, Vec<_>) = misses.iter().filter_map(example).take(MAX_EXAMPLES).unzip();
         if !examples.is_empty() {

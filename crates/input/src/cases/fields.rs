@@ -285,8 +285,8 @@ fn own_place_column(row: &Row) -> Option<usize> {
     exact("id").and(exact("input")).and(exact("place")).filter(|_| is_ours)
 }
 
-/// The fields that `header` is a name for, by their own names.
-pub(crate) fn field_of(header: &str) -> Option<&'static str> {
+/// The field that `header` is a name for, by its own name.
+pub fn field_of(header: &str) -> Option<&'static str> {
     NAMES
         .iter()
         .find(|names| names.usual.iter().chain(names.loose).any(|name| same_name(name, header)))

@@ -66,13 +66,14 @@ pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) 
         return Err(Error::invalid(format!("no cases{found}")).at(name));
     }
     ids.check_distinct().map_err(|error| error.at(&name))?;
-    let Table { hash, headers, sheet, encoding, leftovers, leftover_count, cases_left_out, .. } = table;
+    let Table { hash, headers, former_columns, sheet, encoding, leftovers, leftover_count, cases_left_out, .. } = table;
     Ok(Reading {
         name,
         hash,
         cases,
         headers,
         columns,
+        former_columns,
         ids_given,
         sheet,
         encoding,

@@ -13,7 +13,7 @@ use serde_json::{Map, Value};
 use super::Sink;
 use crate::row::{Cell, Place, same_name};
 use crate::source::{Text, head, mixed_encodings, unreadable};
-use crate::{LeftoverKind, limits, spans};
+use crate::{LeftoverKind, Reading, limits, spans};
 
 /// The key under which a row that is a bare list, which can only be a chat transcript, is given.
 const MESSAGES: &str = "messages";
@@ -175,6 +175,8 @@ pub(super) fn container(mut object: Map<String, Value>, place: Place, sink: &mut
         && object.contains_key("spec")
         && let Some(cases) = object.shift_remove("cases")
     {
+        let input = object["spec"].get("input").and_then(|input| Reading::deserialize(input).ok()).unwrap_or_default();
+        sink.table.former_columns = [input.columns, input.former_columns].concat();
         return saved_report(cases, sink);
     }
     let lists = |test: &dyn Fn(&Value) -> bool| -> Vec<_> {

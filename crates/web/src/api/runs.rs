@@ -1,7 +1,7 @@
 //! Stored runs: their state, their cases, their reports, and the test of one against another.
 
 use assize_engine::{
-    Error, Result, Run,
+    Error, PrivacySettings, Result, Run,
     activity::Action,
     browse::{Found, Trial, Weights},
     store::RunFilter,
@@ -135,6 +135,8 @@ pub(crate) struct ReportQuery {
     /// `json` (the default), `jsonl`, `csv`, `xlsx`, `html`, `md`, `xml` (JUnit) or `txt`.
     #[param(example = "html")]
     format: Option<String>,
+    /// Replace private values and leave out withheld columns, for a report that is to be handed on.
+    redact: Option<bool>,
 }
 
 /// The run's whole report, as a file.
@@ -143,7 +145,13 @@ pub(crate) struct ReportQuery {
     responses((status = 200, description = "The file.", content_type = "application/octet-stream")),
 )]
 pub(crate) async fn report(State(app): State<App>, Named(run): Named, Query(query): Query<ReportQuery>) -> Answer {
-    let whole = Report::of(&app.engine, &run).await?;
+    let whole = match query.redact {
+        Some(true) => {
+            let (engine, run) = app.engine.redacted(&run, &PrivacySettings::default()).await?;
+            Report::of(&engine, &run).await?
+        }
+        _ => Report::of(&app.engine, &run).await?,
+    };
     let format = query.format.as_deref().unwrap_or("json");
     let file = runs::download(whole, &format!("assize-{}", run.id), format).await?;
     app.engine.store.record(Action::Exported, &run.id, &format!("report, as {format}")).await?;

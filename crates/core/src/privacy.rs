@@ -1,0 +1,213 @@
+//! What may leave the machine: a case without its withheld parts, and a request without private values.
+//!
+//! [`Privacy::show`] prepares a case, where each value's field is still known. [`Privacy::seal`] then goes over all
+//! the text of each request, wherever it came from. Both name every field, so a new one cannot be forgotten.
+
+use std::{borrow::Cow, ops::Deref};
+
+use serde_json::{Map, Value, value::to_raw_value};
+
+use crate::{
+    Case, Chat, Decide, Narrow, Question, Request, Result, builtin,
+    prompt::same_name,
+    redact::{Names, Redactor},
+};
+
+/// A shorter withheld value, such as `no`, is too common to be looked for in other texts.
+const SHORTEST_QUOTE: usize = 4;
+
+#[derive(Debug, Clone, Default)]
+pub struct Privacy {
+    redactor: Option<Redactor>,
+    withheld: Vec<String>,
+}
+
+/// A case as it may be seen, with what is needed to treat other texts about it alike.
+#[derive(Debug, Clone, Default)]
+pub struct Shown<'a> {
+    case: Cow<'a, Case>,
+    names: Names,
+    /// The texts that were taken out.
+    withheld: Vec<String>,
+}
+
+impl Deref for Shown<'_> {
+    type Target = Case;
+
+    fn deref(&self) -> &Case {
+        &self.case
+    }
+}
+
+impl Shown<'_> {
+    pub fn into_case(self) -> Case {
+        self.case.into_owned()
+    }
+
+    /// An answer to this case, with the values put back for its placeholders.
+    pub fn restore(&self, text: &str) -> String {
+        self.names.restore(text)
+    }
+}
+
+impl Privacy {
+    /// `redact` turns redaction on, with the user's own patterns. `withheld` names fields, columns and keys in them.
+    pub fn new(redact: Option<&[String]>, withheld: &[String]) -> Result<Self> {
+        Ok(Self { redactor: redact.map(Redactor::new).transpose()?, withheld: withheld.to_vec() })
+    }
+
+    pub fn withholds_anything(&self) -> bool {
+        !self.withheld.is_empty()
+    }
+
+    pub fn withholds(&self, name: &str) -> bool {
+        self.withheld.iter().any(|withheld| same_name(withheld, name))
+    }
+
+    /// The case with what is withheld removed, and private values replaced.
+    pub fn show<'a>(&self, case: &'a Case) -> Shown<'a> {
+        let mut shown = Shown { case: Cow::Borrowed(case), ..Shown::default() };
+        if self.withholds_anything() {
+            shown.withheld = self.withhold(shown.case.to_mut());
+        }
+        if let Some(redactor) = &self.redactor {
+            shown.names = redactor.redact_case(shown.case.to_mut());
+        }
+        shown
+    }
+
+    /// Gives the texts that it took out, the longest first.
+    fn withhold(&self, case: &mut Case) -> Vec<String> {
+        fn take<T: Default + serde::Serialize>(field: &mut T, withheld: bool, taken: &mut Vec<Value>) {
+            taken.extend(withheld.then(|| serde_json::json!(std::mem::take(field))));
+        }
+        let Case {
+            id,
+            input,
+            output,
+            reference,
+            context,
+            history,
+            trace,
+            system,
+            group,
+            label,
+            rival,
+            extra,
+            place: _,
+        } = case;
+        let mut taken = Vec::new();
+        take(id, self.withholds("id"), &mut taken);
+        take(input, self.withholds("input"), &mut taken);
+        take(output, self.withholds("output"), &mut taken);
+        take(rival, self.withholds("output") || self.withholds("output_b"), &mut taken);
+        take(reference, self.withholds("reference"), &mut taken);
+        take(context, self.withholds("context"), &mut taken);
+        take(system, self.withholds("system"), &mut taken);
+        take(group, self.withholds("group"), &mut taken);
+        // Their roles, statuses and grades are common words, which are not to be looked for elsewhere.
+        take(history, self.withholds("history"), &mut Vec::new());
+        take(trace, self.withholds("trace"), &mut Vec::new());
+        take(label, self.withholds("label"), &mut Vec::new());
+        self.withhold_keys(extra, &mut taken);
+        for step in trace.iter_mut().flat_map(|trace| &mut trace.steps) {
+            let values = [&mut step.tool_args, &mut step.tool_result].into_iter().flatten();
+            values.for_each(|value| self.withhold_within(value, &mut taken));
+        }
+        let mut texts = Vec::new();
+        taken.iter_mut().for_each(|value| each_string(value, &mut |text| texts.push(std::mem::take(text))));
+        texts.retain(|text| text.trim().len() >= SHORTEST_QUOTE);
+        texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
+        texts
+    }
+
+    fn withhold_keys(&self, fields: &mut Map<String, Value>, taken: &mut Vec<Value>) {
+        fields.retain(|key, value| {
+            let withheld = self.withholds(key);
+            if withheld {
+                taken.push(value.take())
+            } else {
+                self.withhold_within(value, taken)
+            }
+            !withheld
+        });
+    }
+
+    fn withhold_within(&self, value: &mut Value, taken: &mut Vec<Value>) {
+        match value {
+            Value::Object(fields) => self.withhold_keys(fields, taken),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.withhold_within(item, taken)),
+            _ => {}
+        }
+    }
+
+    /// A text that may quote the case, such as the reason for its verdict, with those quotes hidden too.
+    pub fn hide_in(&self, text: &str, about: &mut Shown<'_>) -> String {
+        let text = about.withheld.iter().fold(text.to_owned(), |text, quote| text.replace(quote.trim(), "[WITHHELD]"));
+        match &self.redactor {
+            Some(redactor) => redactor.redact_text(&text, &mut about.names, |_| false),
+            None => text,
+        }
+    }
+
+    /// The request as it may be sent. A private value gets the placeholder that it has in the case it is `about`.
+    pub fn seal<'r>(&self, request: &'r Request, about: &Shown<'_>) -> Cow<'r, Request> {
+        let Some(redactor) = &self.redactor else { return Cow::Borrowed(request) };
+        let (mut request, mut names) = (request.clone(), about.names.clone());
+        let mut edit = |text: &mut String| *text = redactor.redact_text(text, &mut names, is_instruction);
+        match &mut request {
+            Request::Chat(Chat { system, user, schema }) => {
+                edit(user);
+                let mut shared = system.to_string();
+                edit(&mut shared);
+                *system = shared.into();
+                if let Some(before) = schema.as_ref().and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok()) {
+                    let mut after = before.clone();
+                    each_string_and_key(&mut after, &mut edit);
+                    if after != before {
+                        *schema = to_raw_value(&after).ok().map(Into::into);
+                    }
+                }
+            }
+            Request::Narrow(
+                Narrow::Relevance { input, references, output } | Narrow::Correctness { input, references, output },
+            ) => [input, output].into_iter().chain(references).for_each(edit),
+            Request::Narrow(Narrow::Faithfulness { input, context, output }) => {
+                [input, context, output].into_iter().for_each(edit);
+            }
+            Request::Narrow(Narrow::Conveys { output, item }) => [output, item].into_iter().for_each(edit),
+            Request::Decide(Decide { input, questions }) => {
+                edit(input);
+                for Question { instructions, levels, name: _ } in questions {
+                    [instructions].into_iter().chain(levels).for_each(&mut edit);
+                }
+            }
+        }
+        Cow::Owned(request)
+    }
+}
+
+/// A broad pattern, such as `\d+`, also matches the scale and the wording that tell a judge how to reply. The case's
+/// own fields are redacted by then, whatever they hold.
+fn is_instruction(text: &str) -> bool {
+    (text.len() <= 3 && text.bytes().all(|byte| byte.is_ascii_digit())) || builtin::uses_words(text)
+}
+
+fn each_string(value: &mut Value, edit: &mut dyn FnMut(&mut String)) {
+    match value {
+        Value::String(text) => edit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, edit)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| each_string(field, edit)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}
+
+fn each_string_and_key(value: &mut Value, edit: &mut dyn FnMut(&mut String)) {
+    let Value::Object(fields) = value else { return each_string(value, edit) };
+    let edited = std::mem::take(fields).into_iter().map(|(mut key, mut field)| {
+        edit(&mut key);
+        each_string_and_key(&mut field, edit);
+        (key, field)
+    });
+    *fields = edited.collect();
+}

@@ -1,0 +1,142 @@
+//! A run as it may be handed on: the same figures, without withheld parts and private values.
+
+use std::sync::Arc;
+
+use assize_core::{
+    Case,
+    privacy::{Privacy, Shown},
+};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Value, json};
+
+use crate::{
+    Engine, Kind, PrivacySettings, Result, Run,
+    audit::Audit,
+    compare::Comparison,
+    privacy::add_new,
+    store::{Row, damaged},
+    suite::SuiteSummary,
+    summary::Summary,
+};
+
+const NOTE: &str =
+    "This copy is redacted. Names and postal addresses remain unless a pattern or `withhold` covers them.";
+
+/// Under these keys a text is one of assize's own words or hashes, which a broad pattern must not garble.
+const OWN_WORDS: [&str; 14] = [
+    "verdict",
+    "judged",
+    "status",
+    "kind",
+    "type",
+    "winner",
+    "severity",
+    "style",
+    "scale",
+    "time",
+    "graders",
+    "key",
+    "questions",
+    "fingerprint",
+];
+
+/// Under these keys, the keys of an object are users' text too.
+const KEYED_BY_TEXT: [&str; 8] =
+    ["causes", "meta", "extra", "metadata", "tool_args", "tool_result", "params", "expected"];
+
+/// Applies privacy settings to what is read of one run.
+#[derive(Debug)]
+pub(crate) struct Redaction(Privacy);
+
+impl Engine {
+    /// An engine and a run from which any report comes out redacted: by the built-in kinds, the run's own settings,
+    /// the config's and `more`.
+    pub async fn redacted(&self, run: &Run, more: &PrivacySettings) -> Result<(Self, Run)> {
+        let mut spec = run.spec.clone();
+        add_new(spec.options.redact.get_or_insert_default(), more.redact.as_deref().unwrap_or_default());
+        add_new(&mut spec.options.withhold, &more.withhold);
+        spec.add_privacy(&self.config.current()?);
+        crate::pipeline::check_withheld(&spec)?;
+        let redaction = Arc::new(Redaction(spec.privacy()?));
+        let store = self.store.redacted(redaction.clone());
+
+        let mut summary = match run.kind {
+            _ if let Some(stored) = &run.summary => stored.clone(),
+            Kind::Judge => json!(Summary::compute(&self.store, run).await?),
+            Kind::Suite => json!(SuiteSummary::compute(&self.store, run).await?),
+            Kind::Compare => json!(Comparison::of(&self.store, run).await?),
+            Kind::Audit => json!(Audit::of(&self.store, run).await?),
+            Kind::Tune => Value::Null,
+        };
+        // The reasons quote their cases, which alone can tell what is private in them.
+        for example in summary.get_mut("worst").and_then(Value::as_array_mut).into_iter().flatten() {
+            let row = self.store.row::<Value>(run, example["id"].as_str().unwrap_or_default()).await?;
+            *example = redaction.row::<Value>(Row { outcome: example.take(), ..row })?.outcome;
+        }
+        redaction.hide(&mut summary, &mut Shown::default());
+        summary.get_mut("notes").and_then(Value::as_array_mut).into_iter().for_each(|notes| notes.push(NOTE.into()));
+
+        // A pattern may spell out what it hides, and what was left out of the input was cut short when it was read.
+        let mut spec = run.spec.clone();
+        spec.options.redact.iter_mut().for_each(Vec::clear);
+        spec.earlier_privacy.clear();
+        spec.input.leftovers.iter_mut().for_each(|leftover| leftover.text.clear());
+        let history = std::mem::take(&mut spec.history);
+        let spec = crate::Spec { history, ..redaction.record(&spec)? };
+        let cause = redaction.record(&run.cause)?;
+        Ok((Self { store, ..self.clone() }, Run { spec, cause, summary: Some(summary), ..run.clone() }))
+    }
+}
+
+impl Redaction {
+    /// `row.outcome` may be any record about the case.
+    pub(crate) fn row<O: DeserializeOwned>(&self, row: Row<Value>) -> Result<Row<O>> {
+        let Row { position, case, mut outcome, calls } = row;
+        let mut shown = self.0.show(&case);
+        self.hide(&mut outcome, &mut shown);
+        let case = numbered(position, &case, shown);
+        if let Some(id) = outcome.get_mut("id") {
+            *id = case.id.as_str().into();
+        }
+        Ok(Row { position, case, outcome: serde_json::from_value(outcome).map_err(damaged)?, calls })
+    }
+
+    pub(crate) fn case(&self, position: u64, case: &Case) -> Case {
+        numbered(position, case, self.0.show(case))
+    }
+
+    /// A record that is about no one case.
+    fn record<T: Serialize + DeserializeOwned>(&self, record: &T) -> Result<T> {
+        let mut json = json!(record);
+        self.hide(&mut json, &mut Shown::default());
+        serde_json::from_value(json).map_err(damaged)
+    }
+
+    /// Goes over every text, so that a new field is redacted without being named here.
+    fn hide(&self, value: &mut Value, about: &mut Shown<'_>) {
+        self.hide_under("", false, value, about);
+    }
+
+    fn hide_under(&self, key: &str, in_users_data: bool, value: &mut Value, about: &mut Shown<'_>) {
+        match value {
+            Value::String(_) if !in_users_data && OWN_WORDS.contains(&key) => {}
+            Value::String(text) => *text = self.0.hide_in(text, about),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_under(key, in_users_data, item, about)),
+            Value::Object(fields) => {
+                let in_users_data = in_users_data || KEYED_BY_TEXT.contains(&key);
+                let hidden = std::mem::take(fields).into_iter().map(|(name, mut field)| {
+                    self.hide_under(&name, in_users_data, &mut field, about);
+                    (if in_users_data { self.0.hide_in(&name, about) } else { name }, field)
+                });
+                *fields = hidden.collect();
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
+        }
+    }
+}
+
+/// A case whose id is private goes by its number, so that no two come to share one.
+fn numbered(position: u64, original: &Case, shown: Shown<'_>) -> Case {
+    let id = if shown.id == original.id { shown.id.clone() } else { format!("case-{}", position + 1) };
+    Case { id, ..shown.into_case() }
+}
