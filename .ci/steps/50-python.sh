@@ -3,7 +3,7 @@
 set -euo pipefail
 repo=$PWD
 scratch=$(mktemp -d)
-trap '[[ -z ${mock:-} ]] || kill "$mock"; rm -rf "$scratch"' EXIT
+trap 'rm -rf "$scratch"' EXIT
 unset ASSIZE_JUDGE ASSIZE_STORE
 
 python3 -m venv "$scratch/venv"
@@ -30,14 +30,21 @@ import pandas
 rows = [{"id": f"c{n}", "input": f"Question {n}?", "output": "Right." if n % 4 else "WRONG"} for n in range(1200)]
 pandas.DataFrame(rows).to_parquet("cases.parquet")
 PYTHON
-# Without this file, Ray asks the clouds' metadata services where it is, even with its usage reports off.
+# Ray asks the clouds' metadata services where it is, even with its usage reports off. This file stops that, but a new
+# release may ignore it, so Ray and the mock also get a network of their own with nothing but loopback.
 echo '{}' >ray_bootstrap_config.yaml
-exec {served}< <(exec "$ASSIZE_MOCK" --fail-if WRONG)
-mock=$!
-read -r url <&"$served"
-HOME=$scratch RAY_USAGE_STATS_ENABLED=0 RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 RAY_ADDRESS=local \
-  OPENAI_API_KEY=mock OPENAI_BASE_URL=$url/v1 \
-  python "$repo/examples/ray/judge_dataset.py" cases.parquet verdicts --judge openai --store "$scratch/store" | tee printed
+judge_on_ray() {
+  ip link set lo up
+  exec {served}< <(exec "$ASSIZE_MOCK" --fail-if WRONG)
+  mock=$!
+  trap 'kill "$mock"' EXIT
+  read -r url <&"$served"
+  HOME=$PWD RAY_USAGE_STATS_ENABLED=0 RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER=0 RAY_ADDRESS=local \
+    OPENAI_API_KEY=mock OPENAI_BASE_URL=$url/v1 \
+    python "$1" cases.parquet verdicts --judge openai --store "$PWD/store"
+}
+export -f judge_on_ray
+unshare -rn bash -euc 'judge_on_ray "$1"' bash "$repo/examples/ray/judge_dataset.py" | tee printed
 grep -qx '900 pass, 300 fail' printed
 python - <<'PYTHON'
 import pandas

@@ -4,6 +4,6 @@ set -euo pipefail
 tools=$PWD/target/container-tools
 [[ -x $tools/bin/docker-compose ]] || micromamba create -q -y -p "$tools" -c conda-forge docker-compose
 
-npx --yes dockerfile-utils@0.16.3 lint Dockerfile
+dockerfile-utils lint Dockerfile
 POSTGRES_PASSWORD=unused ASSIZE_TOKEN=unused "$tools/bin/docker-compose" config --quiet
 grep -q "^FROM rust:$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)-" Dockerfile

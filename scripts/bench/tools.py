@@ -52,7 +52,7 @@ def promptfoo(home: Path) -> Tool:
     prefix = home / "promptfoo"
     path = f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"
     if not (prefix / "bin/promptfoo").exists():
-        subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "nodejs=24"], check=True)
+        subprocess.run(["micromamba", "create", "-qy", "-p", prefix, "-c", "conda-forge", "nodejs=26"], check=True)
         install = ["npm", "install", "--silent", "--global", "--prefix", str(prefix), "promptfoo"]
         subprocess.run(install, check=True, env=os.environ | {"PATH": path})
 
