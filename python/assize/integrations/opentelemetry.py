@@ -14,7 +14,7 @@ try:
     from opentelemetry import trace as otel
     from opentelemetry.sdk.trace import ReadableSpan, SpanProcessor, TracerProvider
 except ImportError as missing:
-    raise ImportError("this needs OpenTelemetry: pip install 'assize-eval[otel]'") from missing
+    raise ImportError("this needs OpenTelemetry: pip install opentelemetry-sdk") from missing
 
 
 class AssizeSpanProcessor(SpanProcessor):
