@@ -15,7 +15,7 @@ from typing import Any
 from . import _engine, _native
 from ._callables import engine_module
 from ._jobs import Answer, Work
-from ._judges import as_judge
+from ._judges import as_panel
 from ._options import check_keywords, flags, listed
 from ._progress import REDRAW_SECONDS, Display, Progress
 from ._result import Result
@@ -41,7 +41,7 @@ class Command(Work):
 
         judges = listed(self.options.get("judge"))
         self.options["judge"] = [judge for judge in judges if isinstance(judge, str)]
-        self.judges = [as_judge(judge) for judge in judges if not isinstance(judge, str)]
+        self.judges = as_panel(judge for judge in judges if not isinstance(judge, str))
         if self.judges and self.options.get("distribute"):
             raise InvalidError("a callable cannot judge on other machines' workers")
         if not isinstance(self.options.get("escalate"), str | None):
@@ -117,7 +117,7 @@ class Command(Work):
         request = {
             "args": args + [self.subject(index, subject) for index, subject in enumerate(self.subjects)],
             "rows": list(self.rows),
-            "judges": [judge.name for judge in self.judges],
+            "judges": [judge._given() for judge in self.judges],
             "agent": self.agent is not None,
             "only": None if self.only is None else listed(self.only),
         }

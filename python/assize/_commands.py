@@ -40,7 +40,8 @@ def judge(data: Data, **options: Unpack[JudgeOptions]) -> Result:
         result = assize.judge(cases, rubric="correctness", min_pass_rate=0.8)
         result.summary.pass_rate.value, result.cases[0].verdict, result.exit_code
 
-    Failing answers and lost gates raise nothing. After Ctrl-C, the same call carries on from the stored replies.
+    Failing answers and lost gates raise nothing. After Ctrl-C, the same call carries on from the stored replies;
+    a callable judge needs a name for that, as in `assize.Judge(ask, name="gateway-v2")`.
     """
     return Command("judge", [data], options).result()
 

@@ -72,7 +72,7 @@ class Grading(Work):
             "history": values.get("history", []),
             "answer": {"output": trace.output, "trace": trace.to_dict()},
             "config": config._given() if config else {},
-            "judge": {"callable": judge.name} if isinstance(judge, Judge) else judge and {"named": judge},
+            "judge": {"callable": judge._given()} if isinstance(judge, Judge) else judge and {"named": judge},
         } | request
 
     def graded(self) -> Graded:

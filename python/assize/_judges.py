@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import copy
 import inspect
-from collections.abc import Callable
+import uuid
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from . import _engine
 from ._callables import Awaiter, describe
-from ._identity import identity
 from ._jobs import Answer
+from .errors import InvalidError
 
 # Mistakes in the callable itself, which asking again cannot mend.
 MISTAKES = (AssertionError, AttributeError, ImportError, NameError, NotImplementedError, SyntaxError, TypeError)
@@ -26,16 +28,20 @@ class Judge:
     If its first parameter is called `messages`, it gets chat messages in place of one text. Parameters called
     `system` and `schema` get the shared instructions and the reply's JSON Schema, which may be `None`.
 
-    Replies are stored under `name`, so change that when the model changes. With no name, and for a bare callable, the
-    name ends in a hash of the code and of the values that it reads.
+    Replies are stored under `name` and reused in later runs, so change it when the model changes. With no name, and for
+    a bare callable, nothing says which model answers, so each run or call asks afresh.
     """
 
     def __init__(self, function: Callable[..., Any], *, name: str | None = None) -> None:
         if not callable(function):
             raise TypeError(f"a judge is a name or a callable, not {type(function).__name__}")
+        if name is not None and not str(name).strip():
+            raise InvalidError("a judge's `name` is empty\n  help: name the model that it calls, or give no name")
         self.function = function
+        # With no name, the run or call that its replies belong to.
+        self._scope = uuid.uuid4().hex if name is None else None
         if name is None:
-            name = f"{getattr(function, '__name__', type(function).__name__).strip('<>')}#{identity(function)}"
+            name = getattr(function, "__name__", type(function).__name__).strip("<>")
         self.name = f"python:{name}"
         try:
             self._parameters = list(inspect.signature(function).parameters)
@@ -44,6 +50,9 @@ class Judge:
 
     def __repr__(self) -> str:
         return f"Judge({self.name!r})"
+
+    def _given(self) -> dict[str, Any]:
+        return {"name": self.name, "scope": self._scope}
 
     def _ask(self, chat: dict[str, Any], awaiter: Awaiter) -> Answer:
         named = {name: chat[name] for name in ("system", "schema") if name in self._parameters[1:]}
@@ -66,7 +75,25 @@ JudgeLike = str | Judge | Callable[..., Any]
 
 
 def as_judge(judge: Judge | Callable[..., Any]) -> Judge:
-    return judge if isinstance(judge, Judge) else Judge(judge)
+    """The judge for one run or call. One with no name shares its replies with no other."""
+    if not isinstance(judge, Judge):
+        return Judge(judge)
+    if judge._scope:
+        judge = copy.copy(judge)
+        judge._scope = uuid.uuid4().hex
+    return judge
+
+
+def as_panel(given: Iterable[Judge | Callable[..., Any]]) -> list[Judge]:
+    """The judges of one run. Different callables with no name, such as two lambdas, are told apart by a number."""
+    panel = [as_judge(judge) for judge in given]
+    taken = {judge.name: judge.function for judge in panel if not judge._scope}
+    for judge in (judge for judge in panel if judge._scope):
+        stem, number = judge.name, 1
+        while taken.setdefault(judge.name, judge.function) != judge.function:
+            number += 1
+            judge.name = f"{stem}#{number}"
+    return panel
 
 
 def _fault(error: Exception) -> Answer:

@@ -117,6 +117,7 @@ impl Bench {
             name: judge.name().to_owned(),
             fingerprint: judge.fingerprint(),
             hosted: judge.hosted(),
+            unnamed: judge.is_unnamed(),
             style: match judge.kind() {
                 assize_judges::Kind::Embedded => Style::Embedded,
                 assize_judges::Kind::Decisions => Style::Decisions,

@@ -97,6 +97,16 @@ pub struct Seat {
     pub style: Style,
     /// Whether case text leaves the machine.
     pub hosted: bool,
+    /// A function that the user gave no name. Its fingerprint is new in each run, so no other run has its replies.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unnamed: bool,
+}
+
+impl Seat {
+    /// What two runs must share for their grades to be compared.
+    pub(crate) fn likeness(&self) -> Key {
+        if self.unnamed { Key::of([&self.name]) } else { self.fingerprint }
+    }
 }
 
 /// What was being tested.

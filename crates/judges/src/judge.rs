@@ -40,6 +40,7 @@ pub enum Kind {
 pub struct Judge {
     name: Arc<str>,
     fingerprint: Key,
+    unnamed: bool,
     window: usize,
     inner: Inner,
 }
@@ -79,7 +80,8 @@ impl Judge {
         let limiter = (limits != Limits::default()).then(|| Arc::new(limits::Local::new(limits)) as _);
         let (name, fingerprint) = (endpoint.name().into(), endpoint.fingerprint());
         let sender = Sender::Provider(Arc::new(Provider::new(endpoint, window.most)));
-        Ok(Self { name, fingerprint, window: window.most, inner: Inner::Remote(Remote::new(sender, window, limiter)) })
+        let inner = Inner::Remote(Remote::new(sender, window, limiter));
+        Ok(Self { name, fingerprint, unnamed: false, window: window.most, inner })
     }
 
     fn embedded(folder: &str, concurrency: Option<usize>) -> Result<Self> {
@@ -87,6 +89,7 @@ impl Judge {
         Ok(Self {
             name: if folder.is_empty() { "embedded".into() } else { format!("embedded:{folder}").into() },
             fingerprint: Key::of(["embedded", model.identity()]),
+            unnamed: false,
             window: concurrency.unwrap_or(EMBEDDED_WINDOW),
             inner: Inner::Embedded(Arc::new(model)),
         })
@@ -96,7 +99,18 @@ impl Judge {
     pub fn custom(name: &str, backend: Arc<dyn Backend>, concurrency: Option<usize>) -> Self {
         let window = concurrency.map_or(WINDOW, |calls| fixed(calls.clamp(1, MOST_CONCURRENCY)));
         let inner = Inner::Remote(Remote::new(Sender::Custom(backend), window, None));
-        Self { name: name.into(), fingerprint: Key::of(["custom", name]), window: window.most, inner }
+        Self { name: name.into(), fingerprint: Key::of(["custom", name]), unnamed: false, window: window.most, inner }
+    }
+
+    /// This custom judge, with a name that only describes it and says nothing of which model answers.
+    /// Its replies are cached under `scope` too, which must be new for each run.
+    #[must_use]
+    pub fn unnamed(self, scope: &str) -> Self {
+        Self { fingerprint: Key::of(["custom", &self.name, scope]), unnamed: true, ..self }
+    }
+
+    pub fn is_unnamed(&self) -> bool {
+        self.unnamed
     }
 
     /// This judge with `key` in place of the one from the environment.

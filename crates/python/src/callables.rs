@@ -7,10 +7,10 @@ use assize_engine::{
     agent::{Agent, Answer, Turn, within},
     core::{Chat, Reply},
     input::Source,
-    judges::{Backend, BoxFuture, Fault},
+    judges::{Backend, BoxFuture, Fault, Judge},
     suite::{CodeGraders, Function, Seen},
 };
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
 use crate::{job::Line, parse};
@@ -60,6 +60,24 @@ impl Callable {
         let line = self.line.clone().or_else(|| GRADING.try_with(Arc::clone).ok());
         let line = line.ok_or_else(|| Fault::Case("Python is not waiting for this call".to_owned()))?;
         returned(&line.ask(json!([role, self.name, given])).await)
+    }
+}
+
+/// A callable that judges, as the package describes it.
+#[derive(Serialize, Deserialize)]
+pub struct CallableJudge {
+    name: String,
+    /// For one that the user gave no name, the run or call that its replies belong to.
+    pub scope: Option<String>,
+}
+
+impl CallableJudge {
+    pub fn open(&self, line: Option<Arc<Line>>, concurrency: Option<usize>) -> Judge {
+        let judge = Judge::custom(&self.name, Arc::new(Callable { name: self.name.clone(), line }), concurrency);
+        match &self.scope {
+            Some(scope) => judge.unnamed(scope),
+            None => judge,
+        }
     }
 }
 

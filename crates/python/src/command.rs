@@ -16,7 +16,7 @@ use assize_engine::{
 use serde::Deserialize;
 
 use crate::{
-    callables::{self, Callable},
+    callables::{self, Callable, CallableJudge},
     job::{Job, Line, Product},
     lock,
     outcome::Report,
@@ -31,8 +31,7 @@ pub struct Request {
     args: Vec<String>,
     /// The arguments that name an iterable, not a file.
     rows: Vec<String>,
-    /// The names of the callables that judge.
-    judges: Vec<String>,
+    judges: Vec<CallableJudge>,
     /// Whether a callable answers in place of the config's agent.
     agent: bool,
     /// The ids of the test cases to keep.
@@ -61,12 +60,6 @@ pub fn start(request: Request) -> Result<Job> {
     thread.map(|_| job).map_err(|error| Error::unavailable(format!("cannot start: {error}")))
 }
 
-impl Python {
-    fn callable(&self, name: &str) -> Arc<Callable> {
-        Arc::new(Callable { name: name.to_owned(), line: Some(self.line.clone()) })
-    }
-}
-
 impl Host for Python {
     fn engine(&self, config: Config, location: Option<String>) -> BoxFuture<'_, Result<Engine>> {
         Box::pin(async move {
@@ -82,7 +75,7 @@ impl Host for Python {
     }
 
     fn judges(&self, concurrency: Option<usize>) -> Vec<Judge> {
-        self.request.judges.iter().map(|name| Judge::custom(name, self.callable(name), concurrency)).collect()
+        self.request.judges.iter().map(|judge| judge.open(Some(self.line.clone()), concurrency)).collect()
     }
 
     fn amend(&self, request: &mut SuiteRequest, config: &Config) -> Result<()> {
@@ -93,7 +86,8 @@ impl Host for Python {
             }
             request.tests.retain(|test| only.contains(&test.id));
         }
-        request.agent = self.request.agent.then(|| Entrant::of(self.callable("agent"), config));
+        let agent = Callable { name: "agent".to_owned(), line: Some(self.line.clone()) };
+        request.agent = self.request.agent.then(|| Entrant::of(Arc::new(agent), config));
         Ok(())
     }
 

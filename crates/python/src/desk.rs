@@ -15,7 +15,7 @@ use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
 use crate::{
-    callables::{Callable, GRADING},
+    callables::{Callable, CallableJudge, GRADING},
     files::{GivenCase, GivenConfig},
     job::{Job, Product, cancelled},
     stores::{self, Lease},
@@ -45,7 +45,7 @@ pub struct Request {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum GivenJudge {
-    Callable(String),
+    Callable(CallableJudge),
     Named { name: Option<String>, api_key: Option<String>, temperature: Option<f64> },
 }
 
@@ -74,7 +74,7 @@ pub async fn close() -> Result<()> {
     closed
 }
 
-async fn grade(Request { case, turn, alone, history, answer, config, judge }: Request) -> Result<Value> {
+async fn grade(Request { case, turn, alone, history, answer, config, mut judge }: Request) -> Result<Value> {
     let (mut test, answer) = (case.check()?, Answer::from_json(answer)?);
     let stage = test.turns.get_mut(turn).ok_or_else(|| Error::invalid("the case has no such turn"))?;
     if let Some(index) = alone {
@@ -86,11 +86,12 @@ async fn grade(Request { case, turn, alone, history, answer, config, judge }: Re
     let marks = if test.questions().next().is_none() {
         examiner().grade(said, None, 0..1).await.map_err(|_| halted())?
     } else {
+        let scope = judge.as_mut().and_then(GivenJudge::take_scope);
         let desk = desk(&test, config.load()?, judge).await?;
         for question in test.questions() {
             desk.examiner.scorer(question, desk.session.spec()).map_err(|error| error.at(test.place()))?;
         }
-        let graded = desk.examiner.grade(said, Some(&desk.session.asker()), 0..1).await;
+        let graded = desk.examiner.grade(said, Some(&desk.session.asker().within(scope)), 0..1).await;
         // A session neither recovers from a stop nor asks again for a reply that it could not read. The next does.
         let gradings = &test.turns[turn].gradings;
         let erred = |marks: &Vec<Mark>| {
@@ -166,11 +167,17 @@ async fn desk(test: &Test, config: Config, judge: Option<GivenJudge>) -> Result<
 }
 
 impl GivenJudge {
+    /// Leaves an empty scope in its place, so that the calls of an unnamed judge share one desk, and its pace.
+    fn take_scope(&mut self) -> Option<String> {
+        match self {
+            Self::Callable(judge) => judge.scope.as_mut().map(std::mem::take),
+            Self::Named { .. } => None,
+        }
+    }
+
     fn open(self, config: &Arc<Config>) -> Result<Judge> {
         let (name, api_key, temperature) = match self {
-            Self::Callable(name) => {
-                return Ok(Judge::custom(&name, Arc::new(Callable { name: name.clone(), line: None }), None));
-            }
+            Self::Callable(judge) => return Ok(judge.open(None, None)),
             Self::Named { name, api_key, temperature } => (name, api_key, temperature),
         };
         let bench = Bench::open(config, Options { judges: Vec::from_iter(name), ..Options::default() }, Vec::new())?;

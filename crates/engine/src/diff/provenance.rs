@@ -139,7 +139,11 @@ impl Provenance {
 
     /// What the reader should know about runs that were admitted.
     pub(super) fn doubts(&self, new: &Self) -> Option<String> {
-        if self.are_suites(new) {
+        if let Some(Seat { name, .. }) = self.spec.judges.iter().chain(&new.spec.judges).find(|judge| judge.unnamed) {
+            return Some(format!(
+                "The judge `{name}` was given no `name`, so it is not known whether one model judged both runs."
+            ));
+        } else if self.are_suites(new) {
             return None;
         } else if !self.same_endpoints(new) {
             return Some("The judge has the same name in both runs, but another address or other settings.".into());

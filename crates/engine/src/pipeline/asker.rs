@@ -6,7 +6,7 @@ use std::{
 };
 
 use assize_core::{
-    Case, Reply, Request, Spend,
+    Case, Key, Reply, Request, Spend,
     privacy::{Privacy, Shown},
     reply::Unreadable,
     screen::Warning,
@@ -45,16 +45,30 @@ pub struct Answer<T> {
     pub spend: Spend,
 }
 
-/// One case's line to the judges, and the only way for text to reach one: each request is sealed here. It remembers which replies the case rests on.
+/// One case's line to the judges, and the only way for text to reach one: each request is sealed here.
+/// It remembers which replies the case rests on.
 pub struct Asker {
     session: Arc<Session>,
+    scope: Option<String>,
     calls: Mutex<Vec<Call>>,
     answered: Mutex<Option<Box<Case>>>,
 }
 
 impl Asker {
     pub(super) fn new(session: Arc<Session>) -> Self {
-        Self { session, calls: Mutex::default(), answered: Mutex::default() }
+        Self { session, scope: None, calls: Mutex::default(), answered: Mutex::default() }
+    }
+
+    /// Shares the replies of unnamed judges only with askers of the same `scope`, where a session outlives one call.
+    #[must_use]
+    pub fn within(self, scope: Option<String>) -> Self {
+        Self { scope, ..self }
+    }
+
+    fn fingerprint(&self, seat: usize) -> Key {
+        let seat = &self.spec().judges[seat];
+        let scope = self.scope.as_ref().filter(|_| seat.unnamed);
+        scope.map_or(seat.fingerprint, |scope| Key::of([&seat.fingerprint.0, scope.as_bytes()]))
     }
 
     pub fn spec(&self) -> &Spec {
@@ -83,7 +97,7 @@ impl Asker {
         read: impl Fn(&Reply) -> Result<T, Unreadable>,
     ) -> Result<Answer<T>, Halt> {
         let session = &*self.session;
-        let key_of = |request: &Request| request.key(self.spec().judges[query.seat].fingerprint, query.repeat);
+        let key_of = |request: &Request| request.key(self.fingerprint(query.seat), query.repeat);
         let mut request = session.privacy.seal(query.request, query.about);
         if let Mode::Replay { asked, replies } = &session.mode {
             // A stored run of format 1 may have sent its rubric's text as it was written.

@@ -165,7 +165,7 @@ impl Suite {
     fn fingerprint(&self, test: &Test, spec: &Spec) -> Key {
         let seats =
             test.questions().flat_map(|question| self.0.examiner.seats(question, spec).iter().chain(&spec.escalate));
-        let judges: Vec<_> = seats.map(|seat| (spec.judges[*seat].fingerprint, spec.judges[*seat].style)).collect();
+        let judges: Vec<_> = seats.map(|seat| (spec.judges[*seat].likeness(), spec.judges[*seat].style)).collect();
         let turns: Vec<_> = test.turns.iter().map(super::Stage::grading_json).collect();
         Key::of([json!([turns, judges]).to_string()])
     }
