@@ -3,6 +3,9 @@
 //! Amounts, doses, dates and citations are what a judge must check, so a number is private only by a shape of its
 //! own, a checksum, or a label in front of it.
 
+mod dates;
+mod labelled;
+
 use std::sync::LazyLock;
 
 use regex::Regex;
@@ -15,7 +18,8 @@ const PHONE_LABEL: &str = "phone|telephone|tel|mobile|cell|fax|call|whatsapp|tel
 const ID_LABEL: &str = "ssn|social.security|national.id|national.insurance|nino|passport|nhs|sin|bsn|pesel|aadhaar|tax.id|tfn|cpf|steuer.id";
 const CARD_LABEL: &str = "card|visa|mastercard|amex";
 /// Between a label and its value: a few words such as `number is`, and punctuation.
-const LINK: &str = r#"(?:[\s_.:=#"'*-]+(?:number|num|no|nr|is|was|me|us|him|her|them|at|on)){0,4}[\s_.:=#"'*-]{0,6}"#;
+const LINK: &str =
+    r#"(?:[\s_.:=#"'*\\-]+(?:number|num|no|nr|is|was|me|us|him|her|them|at|on)){0,4}[\s_.:=#"'*\\-]{0,6}"#;
 /// The length of an IBAN in the countries that use them most. Elsewhere the checksum finds its end.
 const IBAN_LENGTHS: &str =
     "AT20 BE16 CH21 CZ24 DE22 DK18 ES24 FI18 FR27 GB22 GR27 IE22 IT27 LU20 NL18 NO15 PL28 PT25 SE24";
@@ -73,6 +77,10 @@ static LABELS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
         .map(|(words, label)| (compile(&format!(r"(?i)(?:^|[^a-z])(?:{words})(?:.?(?:number|num|no))?$")), label))
 });
 
+static CAMEL_CASE: LazyLock<Regex> = LazyLock::new(|| compile("([a-z])([A-Z])"));
+/// What an earlier redaction left, whose kind and count would otherwise read as a label and its value.
+static REPLACED: LazyLock<Regex> = LazyLock::new(|| compile(r"\[[A-Z]+_[0-9]+\]"));
+
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     compile(r"^(?:(?:19|20)[0-9]{2}-[01][0-9]-[0-3][0-9]|[0-3][0-9][./-][0-3][0-9][./-](?:19|20)[0-9]{2})(?:$| )")
 });
@@ -83,10 +91,22 @@ pub(super) fn compile(pattern: &str) -> Regex {
 
 /// The label that a field's name amounts to, or none.
 pub(super) fn as_label(name: &str) -> &'static str {
-    LABELS.iter().find(|(pattern, _)| pattern.is_match(name)).map_or("", |(_, label)| label)
+    let name = CAMEL_CASE.replace_all(name, "$1 $2");
+    let label = LABELS.iter().find(|(pattern, _)| pattern.is_match(&name)).map(|(_, label)| *label);
+    label.or_else(|| labelled::as_label(&name)).unwrap_or_default()
 }
 
 pub(super) fn find(text: &str) -> Vec<Found> {
+    let (phones, mut found): (Vec<_>, Vec<_>) = by_shape(text).into_iter().partition(|found| found.kind == "PHONE");
+    let cards = found.iter().filter(|found| found.kind == "CARD");
+    let codes: Vec<_> = cards.filter_map(|card| labelled::after_card(text, card.span.end)).collect();
+    // The first to claim a value names it, and an account number can have the shape of a phone's.
+    found.extend(codes.into_iter().chain(labelled::find(text)).chain(phones));
+    found.retain(outside_placeholders(text));
+    found
+}
+
+fn by_shape(text: &str) -> Vec<Found> {
     let emails = EMAIL.find_iter(text).map(|email| Found {
         span: email.range(),
         kind: "EMAIL",
@@ -114,9 +134,24 @@ pub(super) fn find(text: &str) -> Vec<Found> {
     found
 }
 
-/// Every long number in `text`, private or not.
+/// Every number and date in `text` that would be private if a label elsewhere gave its value away.
 pub(super) fn numbers(text: &str) -> impl Iterator<Item = Found> {
-    NUMBER.find_iter(text).map(|number| Found { span: number.range(), kind: "ID", value: plain(number.as_str()) })
+    let long = NUMBER.find_iter(text).map(|long| Found { span: long.range(), kind: "ID", value: plain(long.as_str()) });
+    let long = long.filter(|number| labelled::may_repeat(text, number));
+    long.chain(labelled::repeats(text)).filter(outside_placeholders(text))
+}
+
+fn outside_placeholders(text: &str) -> impl Fn(&Found) -> bool {
+    let placeholders: Vec<_> = REPLACED.find_iter(text).map(|placeholder| placeholder.range()).collect();
+    move |Found { span, .. }| {
+        let next = placeholders.partition_point(|placeholder| placeholder.end <= span.start);
+        placeholders.get(next).is_none_or(|placeholder| placeholder.start >= span.end)
+    }
+}
+
+/// In JSON held as text, the letter before a value can be that of an escape.
+fn follows_escape(before: &str) -> bool {
+    ["\\n", "\\t", "\\r"].iter().any(|escape| before.ends_with(escape))
 }
 
 /// Whether `value` is not just a part of a longer number or word.
@@ -124,9 +159,7 @@ fn stands_alone(before: &str, value: &str, after: &str) -> bool {
     let is_digit = |c: char| c.is_ascii_digit();
     let is_letter = |c: char| c.is_ascii_alphabetic();
     let is_fraction = before.strip_suffix('.').is_some_and(|whole| whole.ends_with(is_digit));
-    // In JSON held as text, the letter before a value can be that of an escape.
-    let follows_word =
-        before.ends_with(is_letter) && !["\\n", "\\t", "\\r"].iter().any(|escape| before.ends_with(escape));
+    let follows_word = before.ends_with(is_letter) && !follows_escape(before);
     let starts_inside =
         if value.starts_with(is_letter) { follows_word } else { before.ends_with(is_digit) || is_fraction };
     let ends_inside = after.starts_with(is_digit) || (value.ends_with(is_letter) && after.starts_with(is_letter));
