@@ -13,14 +13,19 @@ use axum::{
     response::{IntoResponse, Redirect, Response},
 };
 use blake3::Hash;
+use chrono::{TimeDelta, Utc};
 use percent_encoding::percent_decode_str;
 
 use crate::{App, fault::Fault, form::encode, guard::is_api};
 
-pub(crate) const SESSION: &str = "assize_session";
+const SESSION: &str = "assize_session";
 const NAME: &str = "assize_name";
 const MAX_NAME: usize = 100;
-const SESSION_SECONDS: i64 = 12 * 3600;
+/// Whom the record names for what is done with the server's token.
+const SHARED: &str = "ASSIZE_TOKEN";
+const SHARED_SESSION: TimeDelta = TimeDelta::hours(12);
+/// A neighbouring host can set a cookie of the same name, so a few are tried. Each costs a look-up.
+const MAX_SESSIONS: usize = 4;
 const NAME_SECONDS: i64 = 365 * 24 * 3600;
 
 /// The asker of a request. Handlers take it as `Extension<Who>`.
@@ -54,12 +59,9 @@ impl Who {
         }
         // With no identity provider there are no verified names to protect, and people share the server's token.
         let people_share = app.provider.is_none();
-        let shared = Self { name, program: !people_share, ..Self::program("ASSIZE_TOKEN", Role::Admin) };
-        if let Some(token) = &app.token {
-            let signed_in = people_share && cookies(headers, SESSION).any(|session| token.issued(session));
-            if signed_in || bearer(headers).is_some_and(|secret| token.is(secret)) {
-                return Ok(Self { signed_in, ..shared });
-            }
+        let shared = Self { name, program: !people_share, ..Self::program(SHARED, Role::Admin) };
+        if app.token.as_ref().zip(bearer(headers)).is_some_and(|(token, secret)| token.is(secret)) {
+            return Ok(shared);
         }
         // A proxy in front may have added a bearer token of its own, so an unknown one does not end the search.
         if let Some(secret) = bearer(headers)
@@ -67,9 +69,11 @@ impl Who {
         {
             return Ok(Self::program(&name, role));
         }
-        if let Some(secret) = read_cookie(headers, SESSION).filter(|_| !people_share)
-            && let Some(Grant { name, role, .. }) = store.session(&secret).await?
-        {
+        for secret in sessions(headers) {
+            let Some(Grant { name, role, .. }) = store.session(&secret, shared_token(app)).await? else { continue };
+            if people_share {
+                return Ok(Self { signed_in: true, ..shared });
+            }
             let actor = Actor::new(&name, Via::SignIn);
             return Ok(Self { role, name: Some(name), signed_in: true, actor, program: false });
         }
@@ -158,8 +162,34 @@ pub(crate) fn remember_name(request: &HeaderMap, name: &str) -> HeaderMap {
     cookie(is_https(request), NAME, name, NAME_SECONDS)
 }
 
-pub(crate) fn end_session(request: &HeaderMap) -> HeaderMap {
-    cookie(is_https(request), SESSION, "", 0)
+fn sessions(request: &HeaderMap) -> Vec<String> {
+    cookies(request, SESSION).take(MAX_SESSIONS).map(str::to_owned).collect()
+}
+
+/// The hash of the server's token, where that is what people sign in with.
+fn shared_token(app: &App) -> Option<&[u8; 32]> {
+    app.token.as_ref().filter(|_| app.provider.is_none()).map(|token| token.0.as_bytes())
+}
+
+/// Signs in whoever gave the server's token, and gives their cookie.
+pub(crate) async fn begin_shared_session(app: &App, request: &HeaderMap) -> Result<HeaderMap> {
+    let grant = Grant { name: SHARED.to_owned(), role: Role::Admin, expires: Utc::now() + SHARED_SESSION };
+    Actor::new(SHARED, Via::Token).does(begin_session(app, request, &grant, is_https(request))).await
+}
+
+/// Gives the cookie of a new session. The browser's earlier one ends, since signing out could no longer reach it.
+pub(crate) async fn begin_session(app: &App, request: &HeaderMap, grant: &Grant, https: bool) -> Result<HeaderMap> {
+    end_session(app, request).await?;
+    let secret = app.engine.store.begin_session(grant, shared_token(app)).await?;
+    Ok(cookie(https, SESSION, &secret, (grant.expires - Utc::now()).num_seconds()))
+}
+
+/// Ends the browser's session in the store, so that no copy of its cookie works, and gives the header that clears it.
+pub(crate) async fn end_session(app: &App, request: &HeaderMap) -> Result<HeaderMap> {
+    for secret in sessions(request) {
+        app.engine.store.end_session(&secret, shared_token(app)).await?;
+    }
+    Ok(cookie(is_https(request), SESSION, "", 0))
 }
 
 /// The server's secret, kept as a hash: comparing two of those takes constant time.
@@ -175,20 +205,5 @@ impl Token {
 
     pub fn is(&self, secret: &str) -> bool {
         blake3::hash(secret.trim().as_bytes()) == self.0
-    }
-
-    /// The cookie of a new session. It holds when the session ends and a signature on that, never the secret.
-    pub fn begin_session(&self, request: &HeaderMap) -> HeaderMap {
-        let ends = chrono::Utc::now().timestamp() + SESSION_SECONDS;
-        cookie(is_https(request), SESSION, &format!("{ends}-{}", self.sign(ends)), SESSION_SECONDS)
-    }
-
-    fn issued(&self, session: &str) -> bool {
-        let parsed = session.split_once('-').and_then(|(ends, sign)| ends.parse().ok().zip(Hash::from_hex(sign).ok()));
-        parsed.is_some_and(|(ends, sign)| sign == self.sign(ends) && ends > chrono::Utc::now().timestamp())
-    }
-
-    fn sign(&self, ends: i64) -> Hash {
-        blake3::keyed_hash(self.0.as_bytes(), &ends.to_le_bytes())
     }
 }

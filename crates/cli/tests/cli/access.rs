@@ -2,6 +2,7 @@
 
 mod activity;
 mod provider;
+mod shared;
 
 use assize_engine::{Store, access::Grant};
 use assize_mock::Mock;
@@ -66,7 +67,8 @@ async fn expired(project: &Project) -> [Identity; 2] {
     let store = Store::open(&project.store()).await.unwrap();
     let expires = chrono::Utc::now() - chrono::TimeDelta::seconds(1);
     let grant = Grant { name: "old".to_owned(), role: Role::Admin, expires };
-    let (session, token) = (store.begin_session(&grant).await.unwrap(), store.create_token(&grant).await.unwrap());
+    let (session, token) =
+        (store.begin_session(&grant, None).await.unwrap(), store.create_token(&grant).await.unwrap());
     store.close().await;
     [("cookie", format!("assize_session={session}")), ("authorization", format!("Bearer {token}"))]
 }

@@ -18,13 +18,18 @@ fn hash(secret: &str) -> Vec<u8> {
     blake3::hash(secret.trim().as_bytes()).as_bytes().to_vec()
 }
 
+/// A session that a shared `token` began is kept under a hash keyed by it, so no server without it finds it.
+fn session_hash(secret: &str, token: Option<&[u8; 32]>) -> Vec<u8> {
+    token.map_or_else(|| hash(secret), |token| blake3::keyed_hash(token, secret.trim().as_bytes()).as_bytes().to_vec())
+}
+
 fn new_secret() -> String {
     hex::encode(rand::random::<[u8; 32]>())
 }
 
-fn insert(table: &str, grant: &Grant, secret: &str) -> Statement {
+fn insert(table: &str, grant: &Grant, hash: Vec<u8>) -> Statement {
     let sql = format!("INSERT INTO {table} VALUES ($1, $2, $3, $4)");
-    statement!(sql, grant.name.as_str(), hash(secret), grant.role.name(), grant.expires.timestamp_micros())
+    statement!(sql, grant.name.as_str(), hash, grant.role.name(), grant.expires.timestamp_micros())
 }
 
 impl Store {
@@ -42,7 +47,7 @@ impl Store {
         }
         let secret = format!("{TOKEN_PREFIX}{}", new_secret());
         let made = entry(Action::CreatedToken, name, grant.role.name())?;
-        self.write(vec![insert("tokens", grant, &secret), made]).await.map(|_| secret)
+        self.write(vec![insert("tokens", grant, hash(&secret)), made]).await.map(|_| secret)
     }
 
     /// Every token that has not been revoked, by name.
@@ -52,7 +57,7 @@ impl Store {
 
     /// What a token stands for, unless it is unknown, expired or revoked.
     pub async fn token(&self, secret: &str) -> Result<Option<Grant>> {
-        self.grant("tokens", secret).await
+        self.grant("tokens", hash(secret)).await
     }
 
     /// Ends the token called `name`, and every session of the person called `name`.
@@ -68,29 +73,32 @@ impl Store {
         }
     }
 
-    /// Starts a session that every server on this store honours, and gives its secret.
-    pub async fn begin_session(&self, grant: &Grant) -> Result<String> {
+    /// Starts a session that every server on this store honours, and gives its secret. `token` is the hash of the
+    /// shared token that the person gave, where no identity provider vouched for them.
+    pub async fn begin_session(&self, grant: &Grant, token: Option<&[u8; 32]>) -> Result<String> {
         let secret = new_secret();
         let statements = vec![
             statement!("DELETE FROM sessions WHERE expires <= $1", stamp()),
-            insert("sessions", grant, &secret),
+            insert("sessions", grant, session_hash(&secret, token)),
             entry(Action::SignedIn, &grant.name, grant.role.name())?,
         ];
         self.write(statements).await.map(|_| secret)
     }
 
-    /// What a session stands for, unless it is unknown or has ended.
-    pub async fn session(&self, secret: &str) -> Result<Option<Grant>> {
-        self.grant("sessions", secret).await
+    /// What a session stands for, unless it is unknown, has ended, or was begun with another `token`.
+    pub async fn session(&self, secret: &str, token: Option<&[u8; 32]>) -> Result<Option<Grant>> {
+        self.grant("sessions", session_hash(secret, token)).await
     }
 
-    pub async fn end_session(&self, secret: &str) -> Result<()> {
-        self.write(vec![statement!("DELETE FROM sessions WHERE hash = $1", hash(secret))]).await.map(drop)
+    pub async fn end_session(&self, secret: &str, token: Option<&[u8; 32]>) -> Result<()> {
+        self.write(vec![statement!("DELETE FROM sessions WHERE hash = $1", session_hash(secret, token))])
+            .await
+            .map(drop)
     }
 
-    async fn grant(&self, table: &str, secret: &str) -> Result<Option<Grant>> {
+    async fn grant(&self, table: &str, hash: Vec<u8>) -> Result<Option<Grant>> {
         let sql = format!("SELECT name, role, expires FROM {table} WHERE hash = $1 AND expires > $2");
-        Ok(self.grants(statement!(sql, hash(secret), stamp())).await?.pop())
+        Ok(self.grants(statement!(sql, hash, stamp())).await?.pop())
     }
 
     async fn grants(&self, select: Statement) -> Result<Vec<Grant>> {

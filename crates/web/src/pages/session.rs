@@ -54,7 +54,7 @@ pub(crate) async fn form(State(app): State<App>, Query(fields): Query<Fields>) -
 
 pub(crate) async fn sign_in(State(app): State<App>, headers: HeaderMap, Form(fields): Form<Fields>) -> Answer {
     match app.token.as_ref().filter(|token| app.provider.is_none() && token.is(&fields.text("token"))) {
-        Some(token) => Ok((token.begin_session(&headers), go(next(&fields))).into_response()),
+        Some(_) => Ok((who::begin_shared_session(&app, &headers).await?, go(next(&fields))).into_response()),
         None => page(
             &app,
             next(&fields),
@@ -88,9 +88,8 @@ pub(crate) async fn callback(State(app): State<App>, headers: HeaderMap, Query(f
         Ok(grant) => grant,
         Err(fault) => return page(&app, next, Some(&fault)),
     };
-    let secret = Actor::new(&grant.name, Via::SignIn).does(app.engine.store.begin_session(&grant)).await?;
-    let seconds = (grant.expires - chrono::Utc::now()).num_seconds();
-    let mut cookies = who::cookie(provider.is_https(), who::SESSION, &secret, seconds);
+    let session = who::begin_session(&app, &headers, &grant, provider.is_https());
+    let mut cookies = Actor::new(&grant.name, Via::SignIn).does(session).await?;
     for (name, value) in &who::cookie(provider.is_https(), ATTEMPT, "", 0) {
         cookies.append(name, value.clone());
     }
@@ -98,8 +97,5 @@ pub(crate) async fn callback(State(app): State<App>, headers: HeaderMap, Query(f
 }
 
 pub(crate) async fn sign_out(State(app): State<App>, headers: HeaderMap) -> Answer {
-    if let Some(secret) = who::read_cookie(&headers, who::SESSION).filter(|_| app.provider.is_some()) {
-        app.engine.store.end_session(&secret).await?;
-    }
-    Ok((who::end_session(&headers), go("/sign-in")).into_response())
+    Ok((who::end_session(&app, &headers).await?, go("/sign-in")).into_response())
 }
