@@ -14,7 +14,7 @@ pub use table::{TableOptions, table};
 
 use crate::labels::Correction;
 
-/// The most disagreements that one section lists.
+/// The most disagreements, and the most split cases, that one section lists.
 pub const LISTED: usize = 500;
 
 /// The result of `assize agree`.
@@ -40,8 +40,14 @@ pub struct Section {
     #[serde(flatten)]
     pub figures: Agreement,
     /// The first [`LISTED`] cases on which the judge differs from people, or with no judge, people from each other.
+    /// Where people have no majority, the judge must differ from them all.
     pub disagreements: Vec<Disagreement>,
     pub disagreement_count: u64,
+    /// Up to [`LISTED`] cases on which people differ from each other. Those with no majority come first.
+    pub splits: Vec<Disagreement>,
+    pub split_count: u64,
+    /// The split cases in which no rating leads.
+    pub no_majority_count: u64,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -58,21 +64,21 @@ pub struct Disagreement {
 }
 
 impl Section {
-    /// Measures the `rows`. `samples` are cases to list if they are disagreements: a row, an id and an explanation.
+    /// Measures the `rows`. `samples` are cases to list if anyone differs on them: a row, an id and an explanation.
     fn new<'a>(
         rows: &[Row],
         setup: &Setup,
-        samples: impl Iterator<Item = (&'a Row, &'a str, Option<&'a str>)>,
+        samples: impl Iterator<Item = (&'a Row, &'a str, Option<&'a str>)> + Clone,
     ) -> Self {
         let whole = rows.iter().flat_map(|row| row.humans.iter().flatten()).all(|rating| rating.fract() == 0.0);
-        let differs = |row: &Row| {
-            let mut given: Vec<_> = row.humans.iter().flatten().copied().collect();
-            let judge = row.judge.map(|judge| setup.level.judge_class(judge, whole));
-            match setup.judged {
-                true => setup.level.class(&mut given).zip(judge).is_some_and(|(human, judge)| human != judge),
-                false => given.windows(2).any(|pair| pair[0] != pair[1]),
-            }
-        };
+        let (mut disagreement_count, mut split_count, mut no_majority_count, mut given) = (0, 0, 0, Vec::new());
+        let mut dissent = |row: &Row| Dissent::of(row, setup, whole, &mut given);
+        for row in rows {
+            let (found, count) = (dissent(row), row.weight.count as u64);
+            disagreement_count += count * u64::from(found.disagreement);
+            split_count += count * u64::from(found.split);
+            no_majority_count += count * u64::from(found.no_majority);
+        }
         let describe = |(row, id, explanation): (&Row, &str, Option<&str>)| {
             let ratings = setup.raters.iter().zip(&row.humans);
             Disagreement {
@@ -83,11 +89,39 @@ impl Section {
                 explanation: explanation.map(str::to_owned),
             }
         };
+        let mut list = |wanted: fn(Dissent) -> bool, most: usize| -> Vec<_> {
+            samples.clone().filter(|(row, ..)| wanted(dissent(row))).take(most).map(describe).collect()
+        };
+        let mut splits = list(|found| found.no_majority, LISTED);
+        splits.extend(list(|found| found.split && !found.no_majority, LISTED - splits.len()));
         Self {
             figures: assize_stats::agreement::analyse(rows, setup),
-            disagreements: samples.filter(|(row, ..)| differs(row)).take(LISTED).map(describe).collect(),
-            disagreement_count: rows.iter().filter(|row| differs(row)).map(|row| row.weight.count as u64).sum(),
+            disagreements: list(|found| found.disagreement, LISTED),
+            disagreement_count,
+            splits,
+            split_count,
+            no_majority_count,
         }
+    }
+}
+
+/// Who differs on a case.
+struct Dissent {
+    disagreement: bool,
+    split: bool,
+    no_majority: bool,
+}
+
+impl Dissent {
+    /// `whole` is whether people gave only whole numbers. `given` is room to sort the ratings in.
+    fn of(row: &Row, setup: &Setup, whole: bool, given: &mut Vec<f64>) -> Self {
+        given.clear();
+        given.extend(row.humans.iter().flatten());
+        let split = given.windows(2).any(|pair| pair[0] != pair[1]);
+        let leading = setup.level.leading(given);
+        let differs = |judge| !leading.is_empty() && !leading.contains(&setup.level.judge_class(judge, whole));
+        let disagreement = if setup.judged { row.judge.is_some_and(differs) } else { split };
+        Self { disagreement, split, no_majority: leading.len() > 1 }
     }
 }
 

@@ -1,11 +1,13 @@
 //! The view of `agree`: the corrected rate, advice, the confusion matrix, the figures and the disagreements.
 
+mod raters;
+
 use assize_engine::{
     agree::{self, Disagreement, Section},
     core::show_score,
     stats::{
         Estimate,
-        agreement::{Agreement, Correlations, Level, RELIABLE_ALPHA, RaterPair},
+        agreement::{Agreement, Cases, Correlations, Level, RELIABLE_ALPHA, RaterPair},
     },
 };
 
@@ -16,7 +18,7 @@ use crate::{
 
 /// With more classes than this, a matrix is too wide to read. The JSON has it.
 const CLASSES_SHOWN: usize = 15;
-const DISAGREEMENTS_ON_SCREEN: usize = 5;
+const CASES_ON_SCREEN: usize = 5;
 const PARTS_ON_SCREEN: usize = 30;
 
 pub fn view(found: &agree::Report) -> Report {
@@ -27,24 +29,28 @@ pub fn view(found: &agree::Report) -> Report {
     });
     let (overall, judged) = (&found.overall, found.judge.is_some());
     let blocks = &mut report.summary;
-    blocks.push(headline(&overall.figures, judged));
+    blocks.extend(lead(overall, judged));
     blocks.extend(found.correction.iter().map(|correction| Block::Note(Tone::Unsure, correction.explanation.clone())));
-    blocks.extend(section(&overall.figures));
+    blocks.extend(section(overall));
     if !found.by.is_empty() {
         let parts: Vec<_> = found.by.iter().map(|(name, part)| (name.as_str(), &part.figures)).collect();
         let (first, rest) = parts.split_at(parts.len().min(PARTS_ON_SCREEN));
-        blocks.extend([Block::heading("One by one"), by_part(first)]);
+        blocks.push(Block::heading("One by one"));
+        let side_by_side = raters::side_by_side(first);
+        let others = by_part(first, side_by_side.is_none());
+        blocks.extend(side_by_side.into_iter().chain([others]));
         blocks.extend(
             (!rest.is_empty()).then(|| Block::Text(format!("{} more are in the JSON and HTML reports.", rest.len()))),
         );
         let advised = first.iter().filter_map(|(name, part)| Some(format!("{name}: {}", part.advice.first()?)));
         blocks.push(Block::List(advised.collect()));
     }
-    blocks.extend(disagreements(overall, DISAGREEMENTS_ON_SCREEN));
+    blocks.extend(listed_cases(overall, judged));
+    // With no judge, the report's own list of cases holds them.
+    report.more.extend(if judged { raters::all_splits(overall) } else { Vec::new() });
     for (name, part) in &found.by {
-        report.more.extend([Block::heading(name), headline(&part.figures, judged)]);
-        report.more.extend(section(&part.figures));
-        report.more.extend(disagreements(part, DISAGREEMENTS_ON_SCREEN));
+        report.more.push(Block::heading(name));
+        report.more.extend([lead(part, judged), section(part), listed_cases(part, judged)].concat());
     }
     let columns = ["id", "people", "judge", "ratings", "explanation"].map(str::to_owned).into();
     report.cases = Some(Listing::held(columns, overall.disagreements.clone()));
@@ -57,37 +63,53 @@ fn coefficient(estimate: Estimate) -> String {
     interval(estimate, |value| format!("{:.2}", (value * 100.0).round() / 100.0 + 0.0))
 }
 
-fn headline(figures: &Agreement, judged: bool) -> Block {
-    let agreement = match (figures.accuracy, figures.humans.alpha) {
+fn lead(section: &Section, judged: bool) -> Vec<Block> {
+    [headline(section, judged)].into_iter().chain(raters::side_by_side(&[("", &section.figures)])).collect()
+}
+
+fn headline(section: &Section, judged: bool) -> Block {
+    let figures = &section.figures;
+    let several = figures.judge_vs_rater.is_some();
+    let agreement = match (figures.against_one_rater().and_then(|one| one.accuracy), figures.humans.alpha) {
+        (Some(accuracy), _) if several => headline_rate("The judge agrees with a rater picked at random on", accuracy),
         (Some(accuracy), _) => headline_rate("The judge agrees with people on", accuracy),
         (None, Some(alpha)) if !judged => format!("Among people, Krippendorff's alpha is {}", coefficient(alpha)),
         _ => "Agreement is undefined".to_owned(),
     };
     let left = figures.left_out;
-    let left = [
-        (left.no_verdict, "with no verdict"),
-        (left.no_majority, "with no majority"),
-        (left.unlabelled, "with no label"),
-    ];
+    let left = [(left.no_verdict, "with no verdict"), (left.unlabelled, "with no label")];
     let left: Vec<_> =
         left.iter().filter(|(cases, _)| *cases > 0).map(|(cases, why)| format!("{} {why}", count(*cases))).collect();
     let left = if left.is_empty() { String::new() } else { format!("; left out: {}", left.join(", ")) };
-    let detail = format!("{} compared{left}.", counted(figures.n, "case"));
-    let (text, detail) = match figures.corrected_rate {
-        Some(corrected) => (headline_rate("Corrected pass rate", corrected), format!("{agreement}. {detail}")),
+    let mut detail = format!("{} compared{left}.", counted(figures.n, "case"));
+    if section.split_count > 0 {
+        detail += &format!(" The raters split on {}.", counted(section.split_count, "case"));
+    }
+    let (text, detail) = match figures.corrected_rate.map(|rate| headline_rate("Corrected pass rate", rate)) {
+        Some(corrected) if several => (agreement, format!("{corrected}. {detail}")),
+        Some(corrected) => (corrected, format!("{agreement}. {detail}")),
         None => (agreement, detail),
     };
     Block::Headline { tone: Tone::Plain, text, detail }
 }
 
-fn section(figures: &Agreement) -> Vec<Block> {
-    let mut blocks = Vec::new();
+fn section(section: &Section) -> Vec<Block> {
+    let (figures, mut blocks) = (&section.figures, Vec::new());
     if !figures.advice.is_empty() {
         blocks.extend([Block::heading("Advice"), Block::List(figures.advice.clone())]);
     }
     let facts = against_people(figures);
     if !facts.is_empty() {
-        blocks.extend([Block::heading("The judge against people"), Block::Facts(facts)]);
+        blocks.push(match figures.judge_vs_rater {
+            Some(_) => Block::Heading(format!("The judge against people's {}", raters::merged_name(figures))),
+            None => Block::heading("The judge against people"),
+        });
+        if section.no_majority_count > 0 {
+            blocks.push(Block::Text(
+                "A case in which no rating leads counts once, shared equally among its ratings.".into(),
+            ));
+        }
+        blocks.push(Block::Facts(facts));
     }
     if (1..=CLASSES_SHOWN).contains(&figures.classes.len()) {
         blocks.extend([confusion(figures), classes(figures)]);
@@ -166,9 +188,9 @@ fn against_people(figures: &Agreement) -> Vec<(String, String)> {
 
 /// Each cell's heat is its share of its row, so that a rare class shows as clearly as a common one.
 fn confusion(figures: &Agreement) -> Block {
-    let row = |(label, counts): (&String, &Vec<u64>)| {
-        let total = counts.iter().sum::<u64>().max(1) as f64;
-        (label.clone(), counts.iter().map(|&cases| (cases.to_string(), cases as f64 / total)).collect())
+    let row = |(label, counts): (&String, &Vec<Cases>)| {
+        let total = counts.iter().copied().sum::<Cases>().0.max(f64::MIN_POSITIVE);
+        (label.clone(), counts.iter().map(|&cases| (cases.to_string(), cases.0 / total)).collect())
     };
     let rows = figures.labels.iter().zip(&figures.confusion).map(row).collect();
     Block::Matrix(Matrix { corner: "People \\ Judge".to_owned(), columns: figures.labels.clone(), rows })
@@ -181,7 +203,8 @@ fn classes(figures: &Agreement) -> Block {
             let whole = value.map(|value| interval(value, |share| format!("{:.0}%", share * 100.0)));
             Cell::from(fact(figures, "", &format!("classes.{}.{name}", class.label), whole).unwrap_or_default().1)
         });
-        [class.label.as_str().into(), class.n.into()].into_iter().chain(shown).collect()
+        let cases = class.n.whole().map_or_else(|| class.n.to_string().into(), Cell::from);
+        [class.label.as_str().into(), cases].into_iter().chain(shown).collect()
     });
     Block::table(&["Class", "Cases", "Precision", "Recall", "F1"], rows)
 }
@@ -215,13 +238,15 @@ fn used(columns: &[&str], rows: impl Iterator<Item = Vec<Cell>>) -> Block {
     Block::table(&columns, rows.iter().map(|row| kept.iter().map(|&at| row[at].clone()).collect()))
 }
 
-fn by_part(parts: &[(&str, &Agreement)]) -> Block {
+/// Accuracy and the kappas are shown only if `with_agreement`.
+fn by_part(parts: &[(&str, &Agreement)], with_agreement: bool) -> Block {
     let row = |(name, part): &(&str, &Agreement)| {
         let on_scale = part.level.is_some_and(Level::is_scale);
-        let kappa = if on_scale { None } else { part.kappa };
-        let numbers = [kappa, part.kappa_quadratic, part.correlations.spearman.filter(|_| on_scale), part.humans.alpha];
+        let [accuracy, kappa, quadratic] = [part.accuracy, part.kappa.filter(|_| !on_scale), part.kappa_quadratic]
+            .map(|figure| figure.filter(|_| with_agreement));
+        let numbers = [kappa, quadratic, part.correlations.spearman.filter(|_| on_scale), part.humans.alpha];
         let numbers = numbers.map(|number| number.map(coefficient).unwrap_or_default().into());
-        let first = [(*name).into(), part.n.into(), rate(part.accuracy).into()];
+        let first = [(*name).into(), part.n.into(), rate(accuracy).into()];
         first.into_iter().chain(numbers).chain([rate(part.corrected_rate).into()]).collect()
     };
     used(
@@ -230,8 +255,13 @@ fn by_part(parts: &[(&str, &Agreement)]) -> Block {
     )
 }
 
-fn disagreements(section: &Section, most: usize) -> Vec<Block> {
-    let shown = &section.disagreements[..section.disagreements.len().min(most)];
+/// With no judge, the disagreements are the split cases.
+fn listed_cases(section: &Section, judged: bool) -> Vec<Block> {
+    [if judged { disagreements(section) } else { Vec::new() }, raters::first_splits(section)].concat()
+}
+
+fn disagreements(section: &Section) -> Vec<Block> {
+    let shown = &section.disagreements[..section.disagreements.len().min(CASES_ON_SCREEN)];
     if shown.is_empty() {
         return Vec::new();
     }
@@ -252,8 +282,15 @@ fn disagreements(section: &Section, most: usize) -> Vec<Block> {
 fn next_steps(run: &str, found: &agree::Report) -> Vec<(String, String)> {
     let (overall, figures) = (&found.overall, &found.overall.figures);
     let (verdicts, errs) = (figures.level == Some(Level::PassFail), overall.disagreement_count > 0);
+    let read =
+        if overall.split_count > 0 { "Read every disagreement and split case" } else { "Read every disagreement" };
     let steps = [
-        (errs, "Read every disagreement", format!("assize agree {run} --output-file agreement.html")),
+        (errs || overall.split_count > 0, read, format!("assize agree {run} --output-file agreement.html")),
+        (
+            overall.no_majority_count > 0,
+            "Settle split cases, from a table of `id` and `label`",
+            format!("assize label {run} --import settled.csv"),
+        ),
         (
             found.next_sample.is_some(),
             "Label more",
@@ -267,6 +304,10 @@ fn next_steps(run: &str, found: &agree::Report) -> Vec<(String, String)> {
         ),
     ];
     steps.into_iter().filter(|(applies, ..)| *applies).map(|(_, what, command)| (what.to_owned(), command)).collect()
+}
+
+fn ratings(case: &Disagreement) -> String {
+    case.ratings.iter().map(|(rater, rating)| format!("{rater}: {rating}")).collect::<Vec<_>>().join(", ")
 }
 
 impl Entry for Disagreement {
@@ -288,12 +329,11 @@ impl Entry for Disagreement {
     }
 
     fn cells(&self) -> Vec<Cell> {
-        let ratings: Vec<_> = self.ratings.iter().map(|(rater, rating)| format!("{rater}: {rating}")).collect();
         let texts = [
             Some(self.id.clone()),
             self.human.clone(),
             self.predicted.clone(),
-            Some(ratings.join(", ")),
+            Some(ratings(self)),
             self.explanation.clone(),
         ];
         texts.map(|text| text.unwrap_or_default().into()).into()

@@ -5,11 +5,13 @@
 
 mod advice;
 mod analysis;
+mod cases;
 mod correction;
 mod correlation;
 mod crosstab;
 mod fitting;
 mod linear;
+mod random_rater;
 mod raters;
 mod ratings;
 mod replacement;
@@ -18,10 +20,12 @@ use std::fmt;
 
 pub use advice::RELIABLE_ALPHA;
 pub use analysis::{Agreement, Class, ClassIntervals, Correlations, Humans, LeftOut, Pairwise, RaterPair, analyse};
+pub use cases::Cases;
 pub use correction::{ErrorRates, MIN_LABELS, Stratum, corrected_rate};
 pub use crosstab::Crosstab;
 pub use fitting::{Gain, Trial, balanced_accuracy, fit_bands, gain};
 pub use linear::{Distance, Weight};
+pub use random_rater::OneToOne;
 pub use raters::Raters;
 pub use ratings::{Level, Row, Setup};
 pub use replacement::{Duel, Replacement};

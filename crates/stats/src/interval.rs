@@ -44,13 +44,13 @@ struct Sums {
 }
 
 impl Sums {
-    fn add(&mut self, y: f64, m: f64) {
-        self.clusters += 1.0;
-        self.y += y;
-        self.m += m;
-        self.yy += y * y;
-        self.ym += y * m;
-        self.mm += m * m;
+    fn add(&mut self, y: f64, m: f64, times: f64) {
+        self.clusters += times;
+        self.y += times * y;
+        self.m += times * m;
+        self.yy += times * y * y;
+        self.ym += times * y * m;
+        self.mm += times * m * m;
     }
 
     /// The cluster-robust variance of the mean, as a ratio estimator (Cochran, Sampling Techniques, 3.12).
@@ -64,12 +64,17 @@ impl Sums {
 impl Clustered {
     /// Adds an observation. With no `cluster` it is a cluster of its own.
     pub fn add(&mut self, value: f64, cluster: Option<u64>) {
+        self.add_parts(value, 1.0, 1.0, cluster);
+    }
+
+    /// Adds `times` observations, of which only a `part` of each counts. `amount` is its value times that part.
+    pub(crate) fn add_parts(&mut self, amount: f64, part: f64, times: f64, cluster: Option<u64>) {
         match cluster {
-            None => self.alone.add(value, 1.0),
+            None => self.alone.add(amount, part, times),
             Some(cluster) => {
                 let (total, size) = self.named.entry(cluster).or_default();
-                *total += value;
-                *size += 1.0;
+                *total += times * amount;
+                *size += times * part;
             }
         }
     }
@@ -79,7 +84,7 @@ impl Clustered {
         let mut named: Vec<_> = self.named.iter().collect();
         named.sort_unstable_by_key(|(cluster, _)| **cluster);
         let mut sums = self.alone;
-        named.into_iter().for_each(|(_, &(total, size))| sums.add(total, size));
+        named.into_iter().for_each(|(_, &(total, size))| sums.add(total, size, 1.0));
         (sums.m > 0.0).then_some(sums)
     }
 
@@ -114,7 +119,7 @@ impl Clustered {
         let sums = self.sums()?;
         let rate = sums.y / sums.m;
         let size = match sums.variance() {
-            _ if sums.clusters == sums.m => sums.m,
+            _ if sums.clusters >= sums.m => sums.m,
             Some(variance) if variance > 1e-15 => {
                 let few_clusters = (t95(sums.m - 1.0) / t95(sums.clusters - 1.0)).powi(2);
                 (rate * (1.0 - rate) / variance * few_clusters).clamp(1.0, sums.m)

@@ -12,7 +12,7 @@ use crate::labels::words::several;
 /// How a spreadsheet's last rows are headed when they sum up the rest.
 const SUMS: [&str; 7] = ["total", "totals", "grand total", "sum", "average", "avg", "mean"];
 const MAX_RATERS: usize = 500;
-/// The most rows whose id and explanation are kept, in case they turn out to be disagreements.
+/// The most rows whose id and explanation are kept, in case they turn out to be disagreements or split cases.
 const MAX_SAMPLES: usize = 50_000;
 
 /// Which columns hold the ratings, and what they mean.

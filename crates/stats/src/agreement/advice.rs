@@ -18,7 +18,7 @@ pub(super) fn advise(found: &Agreement, classes: Option<&Crosstab>, setup: &Setu
     let enough = found.n >= MIN_CASES;
     let advice = [
         alpha.and_then(|alpha| raters(alpha, setup)),
-        strength(found).filter(|_| reliable && enough),
+        strength(found, setup).filter(|_| reliable && enough),
         classes.and_then(|classes| blurred_level(found, classes, setup)),
         leniency(found, setup),
         off_scale(found, setup),
@@ -46,10 +46,16 @@ fn raters(alpha: Estimate, setup: &Setup) -> Option<String> {
     (!setup.judged).then(|| format!("The raters agree well enough to check a judge against (alpha {}).", span(alpha)))
 }
 
-fn strength(found: &Agreement) -> Option<String> {
+fn strength(found: &Agreement, setup: &Setup) -> Option<String> {
     let (name, kappa) =
         found.kappa_quadratic.map(|kappa| ("quadratic kappa", kappa)).or(found.kappa.map(|k| ("kappa", k)))?;
-    let figure = format!("{name} {}", span(kappa));
+    // The report leads with the kappa against one rater, so a different one must say what it is.
+    let against = match found.judge_vs_rater {
+        Some(one) if one.kappa != found.kappa && setup.level.is_scale() => " against their median",
+        Some(one) if one.kappa != found.kappa => " against their majority",
+        _ => "",
+    };
+    let figure = format!("{name}{against} {}", span(kappa));
     Some(match kappa {
         Estimate { low, .. } if low <= 0.0 => {
             format!(
@@ -72,18 +78,17 @@ fn blurred_level(found: &Agreement, table: &Crosstab, setup: &Setup) -> Option<S
     if !(3..=12).contains(&found.classes.len()) || setup.level == Level::Pairwise {
         return None;
     }
-    let recalls = found.classes.iter().enumerate().filter(|(_, class)| class.n >= 5);
+    let recalls = found.classes.iter().enumerate().filter(|(_, class)| class.n.0 >= 5.0);
     let (weak, recall) =
         recalls.filter_map(|(at, class)| Some((at, class.recall?))).min_by(|a, b| a.1.total_cmp(&b.1))?;
     let others = || (0..found.classes.len()).filter(|&other| other != weak);
-    let elsewhere = others().map(|other| found.confusion[other][other]).sum::<u64>() as f64
-        / (found.n - found.classes[weak].n).max(1) as f64;
+    let elsewhere = others().map(|other| found.confusion[other][other].0).sum::<f64>()
+        / (found.n as f64 - found.classes[weak].n.0).max(1.0);
     if recall >= 0.7 || elsewhere - recall < 0.15 {
         return None;
     }
     let merged = |into: usize| {
-        let level = |at: usize| table.levels[if at == weak { into } else { at }];
-        let table = Crosstab::new(table.cells.iter().map(|cell| (level(cell.a), level(cell.b), cell.weight)));
+        let table = table.merging(weak, into);
         Some((into, table.accuracy().ok()?.value, table.kappa(Distance::Plain).ok()?.value))
     };
     let partners = others().filter(|other| !setup.level.is_scale() || other.abs_diff(weak) == 1);
@@ -124,7 +129,7 @@ fn leniency(found: &Agreement, setup: &Setup) -> Option<String> {
 
 /// Ratings that only the judge gives often mean that the two columns are not in the same terms.
 fn off_scale(found: &Agreement, setup: &Setup) -> Option<String> {
-    let unused = |class: &&super::Class| class.n == 0;
+    let unused = |class: &&super::Class| class.n.0 == 0.0;
     let strays: Vec<_> = match setup.level {
         Level::Nominal => found.classes.iter().filter(unused).collect(),
         Level::Ordinal | Level::Interval if found.n >= 100 => {

@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 
 use super::{
-    Crosstab, Distance, Level, Raters, Replacement, Row, Setup, Stratum, Undefined, Weight, advice, corrected_rate,
-    crosstab::{Cell, NO_CASES},
+    Cases, Crosstab, Distance, Level, OneToOne, Raters, Replacement, Row, Setup, Stratum, Undefined, Weight, advice,
+    corrected_rate,
+    crosstab::{Cell, NO_CASES, Pairs},
     linear, replacement,
 };
 use crate::Estimate;
@@ -23,6 +24,10 @@ pub struct Agreement {
     /// The cases compared: with a judge, those that it and people rated; without, those with two ratings.
     pub n: u64,
     pub left_out: LeftOut,
+    /// These two are there when some case has two ratings.
+    pub judge_vs_rater: Option<OneToOne>,
+    pub rater_vs_rater: Option<OneToOne>,
+    /// Against people's majority, or on a scale their median. A case with neither is shared among its ratings.
     pub accuracy: Option<Estimate>,
     pub kappa: Option<Estimate>,
     pub kappa_linear: Option<Estimate>,
@@ -44,7 +49,7 @@ pub struct Agreement {
     /// The order of the rows and columns of `confusion`.
     pub labels: Vec<String>,
     /// A row for each of people's ratings, a column for each of the judge's.
-    pub confusion: Vec<Vec<u64>>,
+    pub confusion: Vec<Vec<Cases>>,
     /// The judge's ratings that were rounded to be put in a class, as people's were whole numbers.
     pub rounded: u64,
     pub humans: Humans,
@@ -66,8 +71,6 @@ pub struct LeftOut {
     pub unlabelled: u64,
     /// Rated by people, but not by the judge.
     pub no_verdict: u64,
-    /// No rating leads among people's.
-    pub no_majority: u64,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
@@ -82,7 +85,7 @@ pub struct Pairwise {
     pub with_ties: Option<Estimate>,
     /// Over the pairs that neither side called a tie.
     pub without_ties: Option<Estimate>,
-    pub n_without_ties: u64,
+    pub n_without_ties: Cases,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -93,7 +96,7 @@ pub struct Class {
     pub recall: Option<f64>,
     pub f1: Option<f64>,
     /// The cases that people put in it.
-    pub n: u64,
+    pub n: Cases,
     pub intervals: ClassIntervals,
 }
 
@@ -141,12 +144,7 @@ pub fn analyse(rows: &[Row], setup: &Setup) -> Agreement {
     found.advice = advice::advise(&found, classes.as_ref(), setup);
     let left = found.left_out;
     if let Some(rate) = found.corrected_rate {
-        found.ask_for_labels(
-            "The corrected rate",
-            rate,
-            found.n + left.no_verdict + left.no_majority,
-            Some(left.unlabelled),
-        );
+        found.ask_for_labels("The corrected rate", rate, found.n + left.no_verdict, Some(left.unlabelled));
     } else if let Some(accuracy) = found.accuracy {
         found.ask_for_labels("Accuracy", accuracy, found.n, None);
     }
@@ -168,6 +166,9 @@ impl Agreement {
             alpha: self.note("humans.alpha", raters.alpha(setup.level)),
             pairs: Vec::new(),
         };
+        if self.humans.n > 0 {
+            self.compare_two_raters(rows, setup, &raters);
+        }
         let count = if setup.raters.len() > MAX_PAIRED_RATERS { 0 } else { setup.raters.len() };
         for (a, b) in (0..count).flat_map(|a| (a + 1..count).map(move |b| (a, b))) {
             let table = Crosstab::new(rows.iter().filter_map(|row| Some((row.by(a)?, row.by(b)?, row.weight))));
@@ -187,27 +188,31 @@ impl Agreement {
     /// Returns people's classes against the judge's.
     fn compare_judge(&mut self, rows: &[Row], setup: &Setup) -> Crosstab {
         let whole = rows.iter().flat_map(Row::given).all(|rating| rating.fract() == 0.0);
-        let (mut classes, mut medians, mut means, mut given) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        if self.humans.n > 0 {
+            self.compare_judge_with_a_rater(rows, setup, whole);
+        }
+        let (mut classes, mut medians, mut means, mut given) = (Pairs::default(), Vec::new(), Vec::new(), Vec::new());
         for row in rows {
             given.clear();
             given.extend(row.given());
             let count = row.weight.count as u64;
-            match (setup.level.class(&mut given).zip(setup.level.merge(&mut given)), row.judge) {
+            match row.judge {
                 _ if given.is_empty() => self.left_out.unlabelled += count,
-                (_, None) => self.left_out.no_verdict += count,
-                (None, _) => self.left_out.no_majority += count,
-                (Some((class, median)), Some(judge)) => {
+                None => self.left_out.no_verdict += count,
+                Some(judge) => {
                     let nearest = setup.level.judge_class(judge, whole);
                     self.rounded += if nearest == judge { 0 } else { count };
-                    classes.push((class, nearest, row.weight));
-                    medians.push((median, judge, row.weight));
-                    means.push((given.iter().sum::<f64>() / given.len() as f64, judge, row.weight));
+                    classes.add(setup.level.leading(&mut given), nearest, row.weight);
+                    if setup.level.is_scale() {
+                        medians.extend(setup.level.merge(&mut given).map(|median| (median, judge, row.weight)));
+                        means.push((given.iter().sum::<f64>() / given.len() as f64, judge, row.weight));
+                    }
                 }
             }
         }
         // Sorting is most of the work on a table of measurements, and with one rater these two are the same.
-        let medians = (medians != classes).then(|| Crosstab::new(medians));
-        let classes = Crosstab::new(classes);
+        let medians = (setup.level.is_scale() && !classes.are(&medians)).then(|| Crosstab::new(medians));
+        let classes = classes.count();
         self.n = classes.count();
         self.accuracy = self.note("accuracy", classes.accuracy());
         self.kappa = self.note("kappa", classes.kappa(Distance::Plain));
@@ -242,13 +247,18 @@ impl Agreement {
     }
 
     fn prefer(&mut self, table: &Crosstab) -> Pairwise {
-        let decided = table.cells.iter().filter(|cell| table.levels[cell.a] < 2.0 && table.levels[cell.b] < 2.0);
-        let agreed = linear::rate(decided.clone().map(|cell| (cell.a == cell.b, cell.weight)));
+        let is_decided = |cell: &Cell| table.levels[cell.a] < 2.0 && table.levels[cell.b] < 2.0;
+        let agreed = table.agreement_among(is_decided);
         Pairwise {
             with_ties: self.accuracy,
             without_ties: self
                 .note("pairwise.without_ties", agreed.ok_or(Undefined("one side called every pair a tie"))),
-            n_without_ties: decided.map(|cell| cell.weight.count as u64).sum(),
+            n_without_ties: table
+                .cells
+                .iter()
+                .filter(|cell| is_decided(cell))
+                .map(|cell| Cases(cell.weight.count))
+                .sum(),
         }
     }
 
@@ -260,12 +270,11 @@ impl Agreement {
             return;
         }
         self.labels = table.levels.iter().map(|&rating| setup.name(rating)).collect();
-        self.confusion = vec![vec![0; count]; count];
-        table.cells.iter().for_each(|cell| self.confusion[cell.a][cell.b] += cell.weight.count as u64);
+        self.confusion = vec![vec![Cases(0.0); count]; count];
+        table.cells.iter().for_each(|cell| self.confusion[cell.a][cell.b].0 += cell.weight.count);
         for (class, label) in self.labels.clone().into_iter().enumerate() {
             let mut hits_among = |name: &str, among: &dyn Fn(&Cell) -> bool, reason| {
-                let hits = table.cells.iter().filter(|cell| among(cell)).map(|cell| (cell.a == cell.b, cell.weight));
-                self.note(&format!("classes.{label}.{name}"), linear::rate(hits).ok_or(Undefined(reason)))
+                self.note(&format!("classes.{label}.{name}"), table.agreement_among(among).ok_or(Undefined(reason)))
             };
             let precision = hits_among("precision", &|cell| cell.b == class, "the judge never gave this rating");
             let recall = hits_among("recall", &|cell| cell.a == class, "people never gave this rating");
@@ -279,7 +288,7 @@ impl Agreement {
                 precision: precision.map(|figure| figure.value),
                 recall: recall.map(|figure| figure.value),
                 f1: f1.map(|figure| figure.value),
-                n: self.confusion[class].iter().sum(),
+                n: self.confusion[class].iter().copied().sum(),
                 intervals: ClassIntervals { precision, recall, f1 },
             });
         }
@@ -292,8 +301,10 @@ impl Agreement {
 
     fn rates(&mut self, rows: &[Row], setup: &Setup) {
         self.judge_rate = linear::rate(rows.iter().filter_map(|row| Some((row.judge? == 1.0, row.weight))));
-        let merged = |row: &Row| Some((setup.level.merge(&mut row.given().collect::<Vec<_>>())? == 1.0, row.weight));
-        self.human_rate = linear::rate(rows.iter().filter_map(merged));
+        // Raters who split evenly give half a pass.
+        let passed =
+            |row: &Row| (setup.level.merge(&mut row.given().collect::<Vec<_>>()).unwrap_or(0.5), 1.0, row.weight);
+        self.human_rate = linear::rate_of_parts(rows.iter().filter(|row| row.given().count() > 0).map(passed));
         let mut strata = [Stratum::default(); 3];
         for row in rows {
             let stratum = &mut strata[row.judge.map_or(2, |verdict| usize::from(verdict == 1.0))];

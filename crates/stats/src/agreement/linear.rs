@@ -107,9 +107,15 @@ pub(super) fn pseudo_rows(first: &[usize], second: &[usize]) -> Vec<(usize, usiz
 
 /// The share of the cases that are hits.
 pub(super) fn rate(rows: impl Iterator<Item = (bool, Weight)>) -> Option<Estimate> {
+    rate_of_parts(rows.map(|(hit, weight)| (f64::from(hit), 1.0, weight)))
+}
+
+/// The same, from the part of each case that is a hit and the part that counts at all. Parts vary less than whole
+/// hits and misses do, so the interval errs on the wide side.
+pub(super) fn rate_of_parts(rows: impl Iterator<Item = (f64, f64, Weight)>) -> Option<Estimate> {
     let mut hits = Clustered::default();
-    for (hit, weight) in rows {
-        (0..weight.count as u64).for_each(|_| hits.add(f64::from(hit), weight.cluster));
+    for (hit, part, weight) in rows.filter(|(_, part, weight)| part * weight.count > 0.0) {
+        hits.add_parts(hit, part, weight.count, weight.cluster);
     }
     hits.rate()
 }

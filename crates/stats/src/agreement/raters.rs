@@ -8,6 +8,8 @@ use super::{
     linear::{self, Linear, midranks, pseudo_rows},
 };
 
+const NO_PAIRS: Undefined = Undefined("no case has two ratings");
+
 /// The cases that have two or more ratings. Categories are any distinct numbers.
 #[derive(Debug, Clone)]
 pub struct Raters {
@@ -67,6 +69,17 @@ impl Raters {
         self.measure(Coefficient::Fleiss, Level::Nominal)
     }
 
+    /// Fleiss' kappa with squared distances, which is quadratic kappa between two raters picked at random.
+    pub fn quadratic_kappa(&self) -> Measure {
+        self.measure(Coefficient::Fleiss, Level::Interval)
+    }
+
+    /// The chance that two raters of a case, picked at random, gave the same rating.
+    pub fn accuracy(&self) -> Measure {
+        let agreed = |unit: &Unit| (1.0 - unit.disagreement(Distance::Plain, &self.levels), 1.0, unit.weight);
+        linear::rate_of_parts(self.units.iter().map(agreed)).ok_or(NO_PAIRS)
+    }
+
     /// Krippendorff's alpha.
     pub fn alpha(&self, level: Level) -> Measure {
         self.measure(Coefficient::Krippendorff, level)
@@ -74,7 +87,7 @@ impl Raters {
 
     fn measure(&self, coefficient: Coefficient, level: Level) -> Measure {
         match self.levels.len() {
-            0 => return Err(Undefined("no case has two ratings")),
+            0 => return Err(NO_PAIRS),
             1 => return Err(ONE_CLASS),
             _ => {}
         }

@@ -46,6 +46,16 @@ impl Level {
         let merged = self.merge(ratings)?;
         Some(if self.is_scale() { ratings[(ratings.len() - 1) / 2] } else { merged })
     }
+
+    /// The ratings that stand for people: the one that leads, or all of them where none does. On a scale, none does
+    /// when the two middle ones differ. Sorts `ratings`.
+    pub fn leading(self, ratings: &mut [f64]) -> &[f64] {
+        let merged = self.merge(ratings);
+        match ratings.iter().position(|rating| Some(*rating) == merged) {
+            Some(at) => &ratings[at..=at],
+            None => ratings,
+        }
+    }
 }
 
 /// The finite ratings of one case, or of several cases that were rated alike.

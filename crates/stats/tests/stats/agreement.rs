@@ -3,6 +3,7 @@
 #![expect(clippy::unwrap_used, reason = "helpers of tests fail as the tests do")]
 
 mod measures;
+mod random_rater;
 mod reference;
 mod simulation;
 

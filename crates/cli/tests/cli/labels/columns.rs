@@ -7,7 +7,7 @@ use super::{agree, is_good, lenient, summary};
 use crate::harness::Project;
 
 /// A run of 100 cases, each with the further `columns`.
-fn judged_with(mock: &Mock, columns: impl Fn(usize) -> Value) -> Project {
+pub(super) fn judged_with(mock: &Mock, columns: impl Fn(usize) -> Value) -> Project {
     let project = Project::judged_by(mock);
     let row = |case: usize| {
         let mut row = columns(case);

@@ -120,8 +120,8 @@ fn tuning_leaves_the_old_rubrics_agreement_alone_and_spends_a_half_that_labels_d
     let before = agree(&project);
     project.run("tune latest").exits(0).says("This spent the");
     let after = agree(&project);
-    assert_eq!((&after["n"], &after["confusion"]), (&json!(70), &before["confusion"]));
+    assert_eq!((&after["n"], &after["confusion"]), (&json!(100), &before["confusion"]));
     assert_eq!(after["correction"]["labels"], held_out);
     let vouched = project.run("agree latest --random-sample --format json").exits(0).json();
-    assert_eq!((&vouched["n"], &vouched["corrected_rate"]["value"]), (&json!(70), &after["corrected_rate"]["value"]));
+    assert_eq!((&vouched["n"], &vouched["corrected_rate"]["value"]), (&json!(100), &after["corrected_rate"]["value"]));
 }

@@ -99,7 +99,7 @@ fn cases_that_cannot_be_compared_are_counted() {
     ];
     let found = analyse(&rows, &setup(Level::PassFail, 3));
     let left = found.left_out;
-    assert_eq!((found.n, left.unlabelled, left.no_verdict, left.no_majority), (4, 5, 3, 2));
+    assert_eq!((found.n, left.unlabelled, left.no_verdict), (6, 5, 3));
 }
 
 #[test]
@@ -110,6 +110,15 @@ fn copies_in_one_cluster_do_not_narrow_an_interval() {
         table.kappa(Distance::Plain).map(|kappa| kappa.high - kappa.low).unwrap()
     };
     assert!(width(25.0) > 0.9 * width(1.0));
+}
+
+#[test]
+fn a_second_rater_who_copies_the_first_narrows_no_interval() {
+    let measured = |raters: usize| {
+        let rows = (0..20).map(|case| row(&vec![FIRST[case].into(); raters], Some(SECOND[case].into()), 1));
+        analyse(&Vec::from_iter(rows), &setup(Level::Ordinal, raters)).against_one_rater()
+    };
+    assert_eq!(measured(2), measured(1));
 }
 
 fn any_rows() -> impl Strategy<Value = Vec<Row>> {
@@ -130,7 +139,11 @@ proptest! {
         let text = format!("{found:?}");
         prop_assert!(!text.contains("NaN") && !text.contains(": inf") && !text.contains("-inf"), "{text}");
         let figures = [found.accuracy, found.kappa, found.correlations.kendall, found.humans.alpha, found.leniency];
-        prop_assert!(figures.into_iter().flatten().all(|figure| figure.low <= figure.value && figure.value <= figure.high));
+        let sides = [found.judge_vs_rater, found.rater_vs_rater].into_iter().flatten();
+        let in_matrix: f64 = found.confusion.iter().flatten().map(|cases| cases.0).sum();
+        prop_assert!((in_matrix - found.n as f64).abs() < 1e-9);
+        let mut figures = figures.into_iter().chain(sides.flat_map(|one| [one.accuracy, one.kappa])).flatten();
+        prop_assert!(figures.all(|figure| figure.low <= figure.value && figure.value <= figure.high));
     }
 
     #[test]
