@@ -12,6 +12,7 @@ mod import;
 mod review;
 mod sample;
 mod strata;
+mod survey;
 pub(crate) mod words;
 
 pub use bounds::Bounds;
@@ -26,6 +27,7 @@ pub use review::{Decision, Review, review};
 pub(crate) use sample::MAX_SAMPLE;
 pub use sample::{Item, Progress, Sheet};
 pub(crate) use strata::Sample;
+pub(crate) use survey::{Unused, holds_ratings};
 
 use crate::{Error, Result};
 

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Engine, Error, Kind, Result, Run, Totals, Watch,
-    labels::{Form, Labelled},
+    labels::{Collected, Form, Labelled, Unused},
 };
 use teach::Teacher;
 
@@ -84,9 +84,11 @@ impl Engine {
             Error::invalid(format!("run {} comes from `{}`, so it has no one rubric to tune", run.id, run.kind.name()))
         })?;
         let form = Form::of(&self.store, run).await?;
-        let [(fit, outcomes), (held, before)] = self.split(&form, run).await?;
+        let found = form.collect().await?;
+        let mut notes: Vec<_> = found.unused.iter().map(Unused::to_string).collect();
+        let [(fit, outcomes), (held, before)] = self.split(found, run).await?;
         let refitted = refit::refit(Draft { rubric: old.clone(), outcomes, changes: Vec::new() }, &fit, &form);
-        let (mut notes, mut totals, mut taught) = (Vec::new(), Totals::default(), None);
+        let (mut totals, mut taught) = (Totals::default(), None);
         let errs = fit.iter().zip(&refitted.outcomes).any(|(lesson, got)| got.verdict.passed() == Some(!lesson.passed));
         if errs && !options.no_calls && teach::can_teach(&run.spec) {
             let teacher = Teacher::open(self, run, options.budget, watch).await?;
@@ -134,8 +136,8 @@ impl Engine {
 
     /// The lessons to fit to and those to hold out, each with the run's outcomes. A hash of its group or its content
     /// decides a case's half, so related cases stay together, and tuning again never moves a case across.
-    async fn split(&self, form: &Form<'_>, run: &Run) -> Result<[(Vec<Lesson>, Vec<Outcome>); 2]> {
-        let mut labelled = form.collect().await?.labelled;
+    async fn split(&self, found: Collected, run: &Run) -> Result<[(Vec<Lesson>, Vec<Outcome>); 2]> {
+        let mut labelled = found.labelled;
         labelled.retain(|case| case.passed().is_some() && !case.judged[0].erred);
         labelled.sort_unstable_by_key(|case| case.content);
         labelled.dedup_by_key(|case| case.content);
@@ -147,9 +149,12 @@ impl Engine {
         if count < MIN_LABELS || !mixed(&fit) || !mixed(&held) {
             let needs =
                 format!("at least {MIN_LABELS} labelled cases, with several passes and several failures among them");
-            return Err(Error::invalid(format!("tuning needs {needs}, and run {} has {count} labelled", run.id)).help(
-                format!("label more with `assize label {} --sample {} --unlabelled`", run.id, (2 * count).max(100)),
-            ));
+            let error = Error::invalid(format!("tuning needs {needs}, and run {} has {count} labelled", run.id));
+            return Err(Unused::explain(&found.unused, error).help(format!(
+                "label more with `assize label {} --sample {} --unlabelled`",
+                run.id,
+                (2 * count).max(100)
+            )));
         }
         let mut halves = <[(Vec<_>, Vec<_>); 2]>::default();
         for (half, mut labelled) in halves.iter_mut().zip([fit, held]) {

@@ -85,6 +85,7 @@ pub fn exported(gold: &Gold, run: &str, file: &str) -> Report {
         let cases = counted(left_out, "failed case");
         Block::Note(Tone::Unsure, format!("Left out: {cases} with no reference, corrected answer or note to grade by."))
     }));
+    report.summary.extend(gold.notes.iter().map(|note| Block::Note(Tone::Unsure, note.clone())));
     report.next.push(("Test an agent on them".to_owned(), format!("assize run {}", shell_word(file))));
     report.set("file", file);
     report.set_all(gold);

@@ -1,6 +1,7 @@
 //! Labels, agreement and tuning, from the command line.
 
 mod columns;
+mod other_columns;
 mod raters;
 mod sheets;
 mod tables;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::{Report, Section};
 use crate::{
     Error, Kind, Result, Run, Store,
-    labels::{Basis, Collected, Column, Form, Label, Labelled, MAX_SAMPLE},
+    labels::{Basis, Collected, Column, Form, Label, Labelled, MAX_SAMPLE, Unused},
     summary::Summary,
     tune::is_for_fitting,
 };
@@ -42,11 +42,13 @@ pub async fn run(store: &Store, run: &Run, options: &RunOptions) -> Result<Repor
         notes.push("These are reviewers' decisions on cases that they picked, made with the verdict in view. Label a blind random sample to measure the judge.".to_owned());
     }
     if !(0..form.questions.len()).any(|question| labelled(&found, question)) {
-        return Err(Error::invalid(format!("no case of run {} has a label", run.id)).help(format!(
+        let error = Error::invalid(format!("no case of run {} has a label", run.id));
+        return Err(Unused::explain(&found.unused, error).help(format!(
             "draw a sample with `assize label {} --sample 100`, or name its file's columns of ratings with --human",
             run.id
         )));
     }
+    notes.extend(found.unused.iter().map(Unused::to_string));
     let with_label = |found: &Collected| found.labelled.iter().filter(|case| !case.labels[0].is_empty()).count() as u64;
     let unlabelled = run.spec.input.cases.saturating_sub(with_label(&found));
     let tuned = store.tuned(form.whole().key).await?;

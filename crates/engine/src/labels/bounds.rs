@@ -11,8 +11,6 @@ use crate::{Kind, Result, Run, Store, summary::Summary};
 
 /// A run is not read through for stored labels that could cover under one of this many of its cases.
 const CASES_PER_LABEL: u64 = 100;
-/// Columns in which more than one of this many cells is no rating hold something else, such as a class.
-const CELLS_PER_SLIP: u64 = 10;
 
 /// The cases on which people reached a verdict. Their pass rate cannot lie outside what the rest allow.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -70,35 +68,26 @@ impl Bounds {
 }
 
 impl Form<'_> {
-    /// Counts in flat memory. The file's columns are tried as verdicts, then as scores, and otherwise left out.
+    /// Counts in flat memory. A cell that is no rating counts as blank, so that a slip never stops a run's report.
     async fn bounds(&self, stored: &[HashMap<Key, Vec<Label>>]) -> Result<Bounds> {
         // An agent answers afresh, so a label in a suite's file was not given to this answer.
-        let readings = [Some(None), self.scored().map(Some)];
-        let readings: Vec<_> =
-            readings.into_iter().filter(|reading| reading.is_some() && self.run.kind == Kind::Judge).collect();
-        for scored in readings.into_iter().chain([None]) {
-            let (mut bounds, mut cells, mut slips, mut cases) = (Bounds::default(), 0, 0, self.all_cases());
-            while let Some((_, case)) = cases.try_next().await? {
-                let mut labels = vec![Vec::new(); self.questions.len()];
-                if !stored.is_empty() {
-                    let content = self.content(&case);
-                    labels = stored.iter().map(|labels| labels.get(&content).cloned().unwrap_or_default()).collect();
-                }
-                if let Some(scored) = scored {
-                    for written in self.written(&case) {
-                        cells += 1;
-                        slips += u64::from(self.add_written(&mut labels, &written, scored).is_err());
-                    }
-                }
-                self.decide_by_criteria(&mut labels);
-                let verdict = merged(&labels[0], Answers::PassFail);
-                bounds.passed += u64::from(verdict == Some(1.0));
-                bounds.failed += u64::from(verdict == Some(0.0));
-            }
-            if slips * CELLS_PER_SLIP <= cells {
-                return Ok(bounds);
-            }
+        let survey = if self.run.kind == Kind::Judge { self.survey().await? } else { Default::default() };
+        let (mut bounds, mut cases) = (Bounds::default(), self.all_cases());
+        if stored.is_empty() && survey.ratings.is_empty() {
+            return Ok(bounds);
         }
-        Ok(Bounds::default())
+        while let Some((_, case)) = cases.try_next().await? {
+            let mut labels = vec![Vec::new(); self.questions.len()];
+            if !stored.is_empty() {
+                let content = self.content(&case);
+                labels = stored.iter().map(|labels| labels.get(&content).cloned().unwrap_or_default()).collect();
+            }
+            self.add_written(&survey, &case, &mut labels);
+            self.decide_by_criteria(&mut labels);
+            let verdict = merged(&labels[0], Answers::PassFail);
+            bounds.passed += u64::from(verdict == Some(1.0));
+            bounds.failed += u64::from(verdict == Some(0.0));
+        }
+        Ok(bounds)
     }
 }

@@ -3,16 +3,16 @@
 use std::collections::{HashMap, HashSet};
 
 use assize_core::{
-    Case, Grade, Key, Outcome, Rubric, Scale, Status, Verdict,
+    Grade, Key, Outcome, Status, Verdict,
     pairwise::{PairOutcome, Winner},
-    verdict::{decide, reaches},
+    verdict::decide,
 };
 use futures::TryStreamExt;
 use indexmap::IndexMap;
 use serde::de::DeserializeOwned;
 
-use super::{Answers, Column, Form, Label, columns::Written, filled, form::side, words::Word};
-use crate::{Error, Kind, Result, agree::Parts, summary::cluster};
+use super::{Answers, Column, Form, Label, Unused, filled, form::side};
+use crate::{Kind, Result, agree::Parts, summary::cluster};
 
 /// The judge's answer to one question.
 #[derive(Debug)]
@@ -36,8 +36,6 @@ pub(crate) struct Labelled {
     pub judged: Vec<Judged>,
     /// The newest review, as a label of the whole case.
     pub review: Option<Label>,
-    /// The ratings in its own columns, and its place in its file.
-    written: (Vec<Written>, String),
 }
 
 #[derive(Debug, Default)]
@@ -46,6 +44,8 @@ pub(crate) struct Collected {
     /// The other cases, counted by part, by cluster and by the bits of the judge's rating of the whole case.
     pub rest: IndexMap<(usize, Option<u64>, Option<u64>), u64>,
     pub parts: Parts,
+    /// The columns that were left out. Whatever reports on the labels must name them.
+    pub unused: Vec<Unused>,
 }
 
 impl Labelled {
@@ -83,7 +83,6 @@ impl Form<'_> {
             Kind::Compare => self.gather(by, |pair: &PairOutcome| vec![preference(pair)]).await?,
             _ => self.gather(by, |outcome: &Outcome| self.ratings(outcome)).await?,
         };
-        self.read_column(&mut found.labelled)?;
         found.labelled.iter_mut().for_each(|case| self.decide_by_criteria(&mut case.labels));
         Ok(found)
     }
@@ -102,7 +101,7 @@ impl Form<'_> {
         by: Option<&Column>,
         judged: impl Fn(&O) -> Vec<Judged>,
     ) -> Result<Collected> {
-        let stored = self.stored().await?;
+        let (stored, survey) = (self.stored().await?, self.survey().await?);
         let mut reviews = HashMap::new();
         for review in self.store.reviews(self.run).await? {
             let label = Label::new(review.reviewer, f64::from(review.verdict.passed() == Some(true)));
@@ -114,21 +113,23 @@ impl Form<'_> {
             let (content, cluster) = (self.content(&row.case), cluster(row.case.group.as_deref()));
             // A label is one observation, however many cases have its text.
             let is_new = stored.iter().any(|labels| labels.contains_key(&content)) && used.insert(content);
-            let (review, written) = (reviews.remove(&row.position), self.written(&row.case));
+            let review = reviews.remove(&row.position);
+            let labels =
+                stored.iter().map(|labels| labels.get(&content).filter(|_| is_new).cloned().unwrap_or_default());
+            let mut labels: Vec<_> = labels.collect();
+            if let Some(slip) = self.add_written(&survey, &row.case, &mut labels) {
+                return Err(slip);
+            }
             let judged = judged(&row.outcome);
             let part = by.map_or(Ok(0), |by| found.parts.index(by.text(self.run, &row.case).as_deref()))?;
-            if !is_new && review.is_none() && written.is_empty() {
+            if review.is_none() && labels.iter().all(Vec::is_empty) {
                 *found.rest.entry((part, cluster, judged[0].rating.map(f64::to_bits))).or_default() += 1;
                 continue;
             }
-            let labels =
-                stored.iter().map(|labels| labels.get(&content).filter(|_| is_new).cloned().unwrap_or_default());
-            let Case { id, place, .. } = row.case;
-            let (position, labels, written) =
-                (row.position, labels.collect(), (written, place.unwrap_or_else(|| id.clone())));
-            found.labelled.push(Labelled { position, id, content, cluster, part, labels, judged, review, written });
+            let (position, id) = (row.position, row.case.id);
+            found.labelled.push(Labelled { position, id, content, cluster, part, labels, judged, review });
         }
-        Ok(found)
+        Ok(Collected { unused: survey.unused, ..found })
     }
 
     fn ratings(&self, outcome: &Outcome) -> Vec<Judged> {
@@ -144,48 +145,6 @@ impl Form<'_> {
             Judged { rating, explanation, erred }
         });
         [whole].into_iter().chain(criteria).collect()
-    }
-
-    /// The rubric, if it has scores.
-    pub(super) fn scored(&self) -> Option<&Rubric> {
-        self.run.spec.rubric.as_ref().filter(|rubric| rubric.scale != Scale::PassFail)
-    }
-
-    /// Turns the file's columns into labels. On a rubric with scores, they hold verdicts or else scores.
-    fn read_column(&self, cases: &mut [Labelled]) -> Result<()> {
-        let mut texts = cases.iter().flat_map(|case| &case.written.0).map(|written| Word::new(&written.text));
-        let has_scores = texts.any(|word| word.pass_fail().is_none() && word.number().is_some());
-        let scored = self.scored().filter(|_| has_scores);
-        for case in cases {
-            let (ratings, place) = std::mem::take(&mut case.written);
-            for written in ratings {
-                let at = |error: Error| {
-                    error.at(format_args!("{}, {place}, `{}`", self.run.spec.input.name, written.header))
-                };
-                self.add_written(&mut case.labels, &written, scored).map_err(at)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Adds a rating from the file to a case's `labels`, as a score if `scored`. Its rater's imported label outranks it.
-    pub(super) fn add_written(
-        &self,
-        labels: &mut [Vec<Label>],
-        written: &Written,
-        scored: Option<&Rubric>,
-    ) -> Result<()> {
-        let kind = if scored.is_some() { self.questions[1].kind } else { self.whole().kind };
-        let Some(rating) = kind.read(&written.text)? else { return Ok(()) };
-        let (question, rating) = match scored {
-            None => (0, rating),
-            Some(rubric) if rubric.criteria.len() == 1 => (1, rating),
-            Some(rubric) => (0, f64::from(rubric.threshold.is_some_and(|bar| reaches(rating, bar)))),
-        };
-        if labels[question].iter().all(|label| label.rater != written.rater) {
-            labels[question].push(Label::new(written.rater.as_str(), rating));
-        }
-        Ok(())
     }
 
     /// Gives a rater who graded only criteria the verdict that their grades earn under the rubric, if they settle it.

@@ -7,7 +7,7 @@ use super::{
     Form, header,
     words::{Word, several},
 };
-use crate::{Error, Result, Run};
+use crate::{Error, Kind, Result, Run};
 
 /// After `label`, these words say something about the label, and name no rater.
 const ABOUT_LABELS: [&str; 18] = [
@@ -43,7 +43,7 @@ pub(super) fn rater_in(header: &str) -> Option<&str> {
 
 #[derive(Debug)]
 pub(crate) struct Column {
-    header: String,
+    pub(super) header: String,
     /// The field of a case that it was read into, if any.
     field: Option<String>,
 }
@@ -66,14 +66,18 @@ impl Column {
 
     /// The `label` column and those such as `label ann`, each with its rater.
     pub(super) fn of_raters(run: &Run) -> Vec<(String, Self)> {
-        let label = Self { header: header::LABEL.into(), field: Some(header::LABEL.into()) };
+        // The cases of a suite or a comparison may have labels, though they come from no one file.
+        let mapped = run.spec.input.columns.iter().find(|(field, _)| field == header::LABEL);
+        let label = mapped.map(|(_, from)| from.as_str()).or((run.kind != Kind::Judge).then_some(header::LABEL));
+        let label = label.map(|from| Self { header: from.to_owned(), field: Some(header::LABEL.into()) });
         let named = run
             .spec
             .input
             .headers
             .iter()
             .filter_map(|header| Some((rater_in(header)?.to_owned(), Self::new(run, header))));
-        [(header::LABEL.to_owned(), label)]
+        label
+            .map(|label| (header::LABEL.to_owned(), label))
             .into_iter()
             .chain(named.filter(|(_, column)| column.field.is_none()))
             .collect()
@@ -90,12 +94,30 @@ impl Column {
             None => case.extra.get(&self.header).filter(|value| !value.is_null()).map(text),
         }
     }
+
+    /// The ratings of `rater` in the case's cell. In a pair, a system's name stands for its side.
+    pub(super) fn written(&self, run: &Run, rater: &str, case: &Case) -> Vec<Written> {
+        let Some(text) = self.text(run, case) else { return Vec::new() };
+        let mut ratings = match several(&text) {
+            Some(list) => {
+                list.into_iter().map(|(each, text)| Written { rater: format!("{rater} {each}"), text }).collect()
+            }
+            None => vec![Written { rater: rater.to_owned(), text }],
+        };
+        ratings.retain(|rating| !Word::new(&rating.text).is_undecided());
+        if let Some(rival) = &case.rival {
+            let systems = [&case.system, &rival.system].map(|system| system.as_deref().unwrap_or_default());
+            for Written { text, .. } in &mut ratings {
+                *text = Winner::read(text, systems).map_or_else(|| text.clone(), |winner| winner.name().to_owned());
+            }
+        }
+        ratings
+    }
 }
 
 /// A rating as it stands in the run's file.
 #[derive(Debug)]
 pub(super) struct Written {
-    pub header: String,
     pub rater: String,
     pub text: String,
 }
@@ -112,28 +134,5 @@ impl Form<'_> {
             self.raters.push((column.header.clone(), column));
         }
         Ok(())
-    }
-
-    /// The ratings in the case's own columns. In a pair, a system's name stands for its side.
-    pub(super) fn written(&self, case: &Case) -> Vec<Written> {
-        let mut ratings = Vec::new();
-        for (rater, column) in &self.raters {
-            let Some(text) = column.text(self.run, case) else { continue };
-            let written = |rater, text| Written { header: column.header.clone(), rater, text };
-            match several(&text) {
-                Some(list) => {
-                    ratings.extend(list.into_iter().map(|(each, text)| written(format!("{rater} {each}"), text)))
-                }
-                None => ratings.push(written(rater.clone(), text)),
-            }
-        }
-        ratings.retain(|rating| !Word::new(&rating.text).is_undecided());
-        if let Some(rival) = &case.rival {
-            let systems = [&case.system, &rival.system].map(|system| system.as_deref().unwrap_or_default());
-            for Written { text, .. } in &mut ratings {
-                *text = Winner::read(text, systems).map_or_else(|| text.clone(), |winner| winner.name().to_owned());
-            }
-        }
-        ratings
     }
 }

@@ -4,7 +4,7 @@ use assize_core::{Outcome, yaml};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Form, Labelled};
+use super::{Collected, Form, Labelled, Unused};
 use crate::{Error, Result, Run, Store};
 
 /// A suite file, and how many cases of each kind it has.
@@ -20,13 +20,16 @@ pub struct Gold {
     pub rejected: u64,
     /// Failed with no reference, answer or reason, so that nothing says what a right answer is.
     pub left_out: u64,
+    /// The columns of the run's file that were not taken as labels, and why.
+    pub notes: Vec<String>,
 }
 
 pub async fn gold(store: &Store, run: &Run) -> Result<Gold> {
     run.require_verdicts()?;
-    let mut decided = Form::of(store, run).await?.collect().await?.labelled;
+    let Collected { labelled: mut decided, unused, .. } = Form::of(store, run).await?.collect().await?;
     decided.retain(|case| case.passed().is_some());
-    let (mut gold, mut cases) = (Gold::default(), Vec::new());
+    let (mut gold, mut cases) =
+        (Gold { notes: unused.iter().map(Unused::to_string).collect(), ..Gold::default() }, Vec::new());
     for page in decided.chunks(256) {
         let positions: Vec<_> = page.iter().map(|case| case.position).collect();
         for (row, people) in store.rows_at::<Outcome>(run, &positions).await?.into_iter().zip(page) {
@@ -34,7 +37,8 @@ pub async fn gold(store: &Store, run: &Run) -> Result<Gold> {
         }
     }
     if cases.is_empty() {
-        return Err(Error::invalid(format!("nobody has approved or corrected a case of run {}", run.id))
+        let error = Error::invalid(format!("nobody has approved or corrected a case of run {}", run.id));
+        return Err(Unused::explain(&unused, error)
             .help(format!("review some in `assize serve`, or label some with `assize label {}`", run.id)));
     }
     gold.yaml = yaml::write(&json!({ "cases": cases }))?;

@@ -10,13 +10,22 @@ use super::{
     Name, Probe,
     probes::{Pair, Sample, Seen, found, not_run, shifted},
 };
-use crate::{compare::labelled_winner, labels::words::Word};
+use crate::{
+    compare::labelled_winner,
+    labels::{holds_ratings, words::Word},
+};
+
+/// What the case's `label` says, unless that is nothing.
+pub(super) fn written(case: &Case) -> Option<Word> {
+    let label = case.label.as_ref()?;
+    Some(Word::new(&label.as_str().map_or_else(|| label.to_string(), str::to_owned)))
+        .filter(|word| !word.is_undecided())
+}
 
 /// What a person made of the output: 1 for a pass and 0 for a fail, or in a pair, side A's share of the win.
 pub(super) fn label(case: &Case, rubric: Option<&Rubric>) -> Option<f64> {
     let Some(rubric) = rubric else { return labelled_winner(case)?.score().map(|b| 1.0 - b) };
-    let label = case.label.as_ref().filter(|_| case.rival.is_none())?;
-    let word = Word::new(&label.as_str().map_or_else(|| label.to_string(), str::to_owned));
+    let word = written(case).filter(|_| case.rival.is_none())?;
     // On a scale, 0 and 1 still read as fail and pass unless 1 is its bottom.
     let scored =
         word.number().filter(|score| rubric.scale.contains(*score) && (*score > 1.0 || rubric.scale.bottom() >= 1.0));
@@ -28,7 +37,11 @@ pub(super) fn probe(sample: &Sample<'_>) -> Probe {
     let judged = |seen: &Seen| mean(seen.probed.repeats.iter().filter_map(|graded| graded.score));
     let by_others = |seen: &Seen| mean(seen.probed.others.iter().filter_map(|graded| graded.score));
     let seen = || sample.seen.iter().filter(|seen| seen.has_system);
-    let use_labels = seen().filter(|seen| seen.label.is_some()).count() >= seen().filter_map(by_others).count();
+    let filled = || sample.seen.iter().filter(|seen| seen.has_label);
+    let are_ratings =
+        holds_ratings(filled().count() as u64, filled().filter(|seen| seen.label.is_none()).count() as u64);
+    let use_labels =
+        are_ratings && seen().filter(|seen| seen.label.is_some()).count() >= seen().filter_map(by_others).count();
 
     // A judge that slips at random overrates failing answers and underrates passing ones, whoever wrote them.
     // So a label stands for the mean score of all outputs with that label.

@@ -23,13 +23,16 @@ pub(super) struct Seen {
     pub probed: Probed,
     pub cluster: Option<u64>,
     pub has_system: bool,
+    /// Whether its `label` is filled, with a rating or with anything else.
+    pub has_label: bool,
     pub label: Option<f64>,
 }
 
 impl Seen {
     pub(super) fn new(Row { case, outcome, .. }: Row<Probed>, rubric: Option<&Rubric>) -> Self {
         let (cluster, has_system) = (cluster(case.group.as_deref()), case.system.is_some());
-        Self { probed: outcome, cluster, has_system, label: kinship::label(&case, rubric) }
+        let has_label = kinship::written(&case).is_some();
+        Self { probed: outcome, cluster, has_system, has_label, label: kinship::label(&case, rubric) }
     }
 
     /// Two of its scores, if it has both. `graded` gave the second.
