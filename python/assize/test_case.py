@@ -80,6 +80,7 @@ class EvalCase(_Answered):
     history: list[Message] | None = None
     context: str | list[str] | None = None
     reference_tools: list[str] | None = None
+    critical: bool | None = None
     tags: list[str] = Field(default_factory=list)
     group: str | None = None
     label: Any = None

@@ -1,4 +1,4 @@
-"""Measures how often `diff`, `--stop-early` and `audit` decide rightly, and how fast `rank` and `diff` are.
+"""Measures how often baselines, `--stop-early` and `audit` decide rightly, and how fast `rank` and `diff` are.
 
 It drives the real binary with seeded inputs, against a scripted judge on loopback.
 """
@@ -6,6 +6,7 @@ It drives the real binary with seeded inputs, against a scripted judge on loopba
 import argparse
 import json
 import math
+import os
 import random
 import re
 import statistics
@@ -73,6 +74,7 @@ class Project:
 
     def run(self, line: str, model: str = "exact") -> Any:
         env = {"OPENAI_API_KEY": "mock", "OPENAI_BASE_URL": f"{self.url}/v1", "ASSIZE_JUDGE": f"openai:{model}"}
+        env["PATH"] = os.environ["PATH"]
         command = [str(self.binary), *line.split(), "--format", "json"]
         done = subprocess.run(command, cwd=self.folder, env=env, capture_output=True, text=True, check=False)
         if not done.stdout:
@@ -96,6 +98,40 @@ def regressions(project: Project, runs: int) -> None:
                 report = project.run(f"judge cases.jsonl --rubric five.yaml {option}")
             outcomes[report["diff"]["outcome"]] += 1
         print(f"diff, {name}: {dict(outcomes)} of {runs}")
+
+
+AGENT = """
+import json, random
+chances = json.load(open("chances.json"))
+def run(text):
+    return "ok" if random.random() < chances[int(text)] else "no"
+"""
+
+
+def suites(project: Project, runs: int) -> None:
+    """A suite of 200 cases, against an agent that passes each with a chance of its own, afresh on every ask."""
+    cases = [{"name": f"c{n}", "input": str(n)} for n in range(200)]
+    project.write("suite.yaml", [{"expected": {"output_contains": ["ok"]}, "cases": cases}])
+    project.write("agent.yaml", [{"agent": {"module": "bot", "function": "run"}}])
+    (project.folder / "bot.py").write_text(AGENT)
+    spread = [0.2 + 0.8 * n / 199 for n in range(200)]
+    steady = [1.0] * 160 + [0.5] * 20 + [0.0] * 20
+    settings = {
+        "chances from 0.2 to 1, unchanged": (spread, spread),
+        "the same, with every sixth case broken": (spread, [0.0 if n % 6 == 3 else p for n, p in enumerate(spread)]),
+        "the same, with every chance 0.1 lower": (spread, [chance - 0.1 for chance in spread]),
+        "85% to 75%, as the steady cases start to slip": (steady, [0.875] * 160 + steady[160:]),
+    }
+    for name, sides in settings.items():
+        outcomes: Counter[str] = Counter()
+        answers = []
+        for _ in range(runs):
+            for chances, option in zip(sides, ["", "--baseline latest"], strict=True):
+                (project.folder / "chances.json").write_text(json.dumps(chances))
+                report = project.run(f"run suite.yaml --config agent.yaml --workers 2 {option}")
+            outcomes[report["diff"]["outcome"]] += 1
+            answers.append(sum(case["failures"] + case["passed"] for case in report.get("asked_again", [])))
+        print(f"suite, {name}: {dict(outcomes)} of {runs}; {statistics.mean(answers):.0f} more answers on average")
 
 
 def stopping(project: Project, runs: int) -> None:
@@ -145,6 +181,7 @@ def speed(project: Project, _runs: int) -> None:
 
 PARTS: dict[str, Callable[[Project, int], None]] = {
     "diff": regressions,
+    "suite": suites,
     "stop": stopping,
     "audit": audits,
     "speed": speed,

@@ -8,7 +8,7 @@ use std::{borrow::Cow, ops::Deref};
 use serde_json::{Map, Value, value::to_raw_value};
 
 use crate::{
-    Case, Chat, Decide, Narrow, Question, Request, Result, builtin,
+    Case, Chat, Decide, Narrow, Question, Request, Result, Rubric, builtin,
     prompt::same_name,
     redact::{Names, Redactor},
 };
@@ -40,10 +40,6 @@ impl Deref for Shown<'_> {
 }
 
 impl Shown<'_> {
-    pub fn into_case(self) -> Case {
-        self.case.into_owned()
-    }
-
     /// An answer to this case, with the values put back for its placeholders.
     pub fn restore(&self, text: &str) -> String {
         self.names.restore(text)
@@ -74,6 +70,18 @@ impl Privacy {
             shown.names = redactor.redact_case(shown.case.to_mut());
         }
         shown
+    }
+
+    /// A rubric's worked examples are parts of other cases, as `tune` copied them.
+    pub fn without_withheld(&self, mut rubric: Rubric) -> Rubric {
+        for example in rubric.criteria.iter_mut().flat_map(|criterion| &mut criterion.examples) {
+            example.context.take_if(|_| self.withholds("context"));
+            example.reference.take_if(|_| self.withholds("reference"));
+            if self.withholds("input") {
+                example.input.clear();
+            }
+        }
+        rubric
     }
 
     /// Gives the texts that it took out, the longest first.

@@ -12,7 +12,7 @@ use std::{
 };
 
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use crate::{Case, Error, Message, Result, Rival, Step, Trace};
 
@@ -71,9 +71,10 @@ impl Redactor {
         let mut found = Vec::new();
         visit(case, &mut |text| found.push(self.find(text)));
         found.iter().flatten().for_each(|found| names.add(found));
+        answers_to_questions(case).for_each(|found| names.add(&found));
         if !names.by_value.is_empty() {
             let mut found = found.into_iter();
-            visit(case, &mut |text| names.replace(text, found.next().unwrap_or_default()));
+            visit(case, &mut |text| names.replace(text, found.next().unwrap_or_default(), |_| false));
         }
         names
     }
@@ -85,9 +86,8 @@ impl Redactor {
         let (mut redacted, mut done) = (String::with_capacity(text.len()), 0);
         for kept in KEPT.find_iter(text).map(|kept| kept.range()).chain(std::iter::once(text.len()..text.len())) {
             let mut part = text[done..kept.start].to_owned();
-            let mut found = self.find(&part);
-            found.retain(|found| found.kind != OWN_PATTERN || !is_public(&part[found.span.clone()]));
-            names.replace(&mut part, found);
+            let found = self.find(&part);
+            names.replace(&mut part, found, is_public);
             redacted.extend([&part, &text[kept.clone()]]);
             done = kept.end;
         }
@@ -100,6 +100,20 @@ impl Redactor {
         let own = matches.map(|found| Found { span: found.range(), kind: OWN_PATTERN, value: found.as_str().into() });
         merge(own.chain(rules::find(text)).collect())
     }
+}
+
+/// The values that one message gives when the one before it asked for them, as in `Your PIN?` and then `4821`.
+fn answers_to_questions(case: &Case) -> impl Iterator<Item = Found> {
+    /// A label is no further than this from the end of its message, nor a value from the start of the next.
+    const NEAR: usize = 200;
+    let messages = case.history.iter().map(|message| &message.content).chain([&case.input]);
+    messages.clone().zip(messages.skip(1)).flat_map(|(question, answer)| {
+        let question = question[question.ceil_char_boundary(question.len().saturating_sub(NEAR))..].trim_end();
+        let answer = &answer[..answer.floor_char_boundary(NEAR)];
+        let is_whole = move |found: &Found| answer.len() < NEAR - 3 || found.span.end < question.len() + answer.len();
+        let found = rules::find(&format!("{question}\nanswer: {answer}"));
+        found.into_iter().filter(move |found| found.span.start > question.len() && is_whole(found))
+    })
 }
 
 /// Sorts `found` and joins what overlaps, so that no part of either value is left.
@@ -139,9 +153,12 @@ impl Names {
         }
     }
 
-    fn replace(&mut self, text: &mut String, mut found: Vec<Found>) {
+    fn replace(&mut self, text: &mut String, mut found: Vec<Found>, is_public: fn(&str) -> bool) {
+        found.retain(|found| found.kind != OWN_PATTERN || !is_public(&text[found.span.clone()]));
         // A number that only its label gave away in one place is private everywhere in the case.
-        found.extend(rules::numbers(text).filter(|number| self.by_value.contains_key(&number.value)));
+        let is_known =
+            |number: &Found| self.by_value.contains_key(&number.value) && !is_public(&text[number.span.clone()]);
+        found.extend(rules::numbers(text).filter(is_known));
         let mut redacted = String::with_capacity(text.len());
         let mut done = 0;
         for found in merge(found) {
@@ -196,14 +213,30 @@ fn visit(case: &mut Case, edit: &mut dyn FnMut(&mut String)) {
     label.iter_mut().for_each(|label| visit_json("", label, edit));
 }
 
+fn is_label(name: &str) -> bool {
+    !rules::as_label(name).is_empty()
+}
+
+/// An object of just a year, a month and a day, as one date.
+fn date_in_parts(fields: &Map<String, Value>) -> Option<String> {
+    let part = |key| fields.get(key).map(|part| part.to_string().replace('"', "")).filter(|_| fields.len() == 3);
+    Some(format!("{}-{}-{}", part("year")?, part("month")?, part("day")?))
+}
+
 fn visit_json(name: &str, value: &mut Value, edit: &mut dyn FnMut(&mut String)) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| visit_json(name, item, edit)),
+        Value::Object(fields) if let Some(date) = date_in_parts(fields).filter(|_| is_label(name)) => {
+            *value = date.into();
+            visit_json(name, value, edit);
+        }
         Value::Object(fields) => {
-            let entries = std::mem::take(fields).into_iter().map(|(mut name, mut value)| {
-                visit_json(&name, &mut value, edit);
-                edit(&mut name);
-                (name, value)
+            let entries = std::mem::take(fields).into_iter().map(|(mut key, mut value)| {
+                // As in `{"account": {"number": …}}`, a label may span two keys.
+                let path = format!("{name} {key}");
+                visit_json(if is_label(&key) || !is_label(&path) { &key } else { &path }, &mut value, edit);
+                edit(&mut key);
+                (key, value)
             });
             *fields = entries.collect();
         }

@@ -5,6 +5,8 @@
 
 mod evidence;
 mod pass_rate;
+#[cfg(test)]
+mod tests;
 
 pub use evidence::{Counts, Evidence, LabelEvidence, Range};
 use serde::{Deserialize, Serialize};

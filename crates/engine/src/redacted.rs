@@ -80,6 +80,7 @@ impl Engine {
         let mut spec = run.spec.clone();
         spec.options.redact.iter_mut().for_each(Vec::clear);
         spec.earlier_privacy.clear();
+        spec.rubric = spec.rubric.map(|rubric| redaction.0.without_withheld(rubric));
         spec.input.leftovers.iter_mut().for_each(|leftover| leftover.text.clear());
         let history = std::mem::take(&mut spec.history);
         let spec = crate::Spec { history, ..redaction.record(&spec)? };
@@ -94,15 +95,27 @@ impl Redaction {
         let Row { position, case, mut outcome, calls } = row;
         let mut shown = self.0.show(&case);
         self.hide(&mut outcome, &mut shown);
-        let case = numbered(position, &case, shown);
+        let case = self.finished(position, &case, shown)?;
         if let Some(id) = outcome.get_mut("id") {
             *id = case.id.as_str().into();
         }
         Ok(Row { position, case, outcome: serde_json::from_value(outcome).map_err(damaged)?, calls })
     }
 
-    pub(crate) fn case(&self, position: u64, case: &Case) -> Case {
-        numbered(position, case, self.0.show(case))
+    pub(crate) fn case(&self, position: u64, case: &Case) -> Result<Case> {
+        self.finished(position, case, self.0.show(case))
+    }
+
+    /// A withheld value, such as a patient's name, is hidden wherever the case repeats it. A case whose id is private
+    /// goes by its number, so that no two come to share one.
+    fn finished(&self, position: u64, original: &Case, mut shown: Shown<'_>) -> Result<Case> {
+        let mut case = Case::clone(&shown);
+        if self.0.withholds_anything() {
+            let mut json = json!(case);
+            self.hide(&mut json, &mut shown);
+            case = serde_json::from_value(json).map_err(damaged)?;
+        }
+        Ok(if case.id == original.id { case } else { Case { id: format!("case-{}", position + 1), ..case } })
     }
 
     /// A record that is about no one case.
@@ -133,10 +146,4 @@ impl Redaction {
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
     }
-}
-
-/// A case whose id is private goes by its number, so that no two come to share one.
-fn numbered(position: u64, original: &Case, shown: Shown<'_>) -> Case {
-    let id = if shown.id == original.id { shown.id.clone() } else { format!("case-{}", position + 1) };
-    Case { id, ..shown.into_case() }
 }

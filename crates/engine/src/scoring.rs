@@ -30,10 +30,8 @@ pub struct Scorer {
 impl Scorer {
     /// Refuses a rubric that one of the judges cannot grade, or that needs a withheld column.
     pub fn new(rubric: Rubric, spec: &Spec, panel: &[usize]) -> Result<Self> {
-        let (rubric, setting) = (
-            Arc::new(without_withheld(rubric, &Privacy::new(None, &spec.options.withhold)?)),
-            Arc::new(spec.setting.clone()),
-        );
+        let rubric = Privacy::new(None, &spec.options.withhold)?.without_withheld(rubric);
+        let (rubric, setting) = (Arc::new(rubric), Arc::new(spec.setting.clone()));
         let escalate = spec.escalate.filter(|seat| !panel.contains(seat));
         let mut graders = Vec::new();
         for (seat, judge) in spec.judges.iter().enumerate() {
@@ -109,18 +107,6 @@ impl Scorer {
         let grades = grader.grades(sheet, answers.collect(), &judge);
         Ok(Vote { judge, repeat, ..decide(&self.rubric, grades) })
     }
-}
-
-/// A rubric's worked examples are parts of other cases, as `tune` copied them.
-fn without_withheld(mut rubric: Rubric, privacy: &Privacy) -> Rubric {
-    for example in rubric.criteria.iter_mut().flat_map(|criterion| &mut criterion.examples) {
-        example.context.take_if(|_| privacy.withholds("context"));
-        example.reference.take_if(|_| privacy.withholds("reference"));
-        if privacy.withholds("input") {
-            example.input.clear();
-        }
-    }
-    rubric
 }
 
 /// The task of `assize judge`.

@@ -353,3 +353,12 @@ fn bars(scale: Scale) -> Vec<Bar> {
     let (count, width) = if span < MAX_BARS { (span + 1.0, 1.0) } else { (10.0, span / 10.0) };
     (0..count as u8).map(|bar| Bar { from: scale.bottom() + f64::from(bar) * width, count: 0 }).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    /// Stores hold labels that `tune` split by this value.
+    #[test]
+    fn a_groups_cluster_never_changes() {
+        assert_eq!(super::cluster(Some("ward 7")), Some(4_073_193_343_323_181_468));
+    }
+}

@@ -108,8 +108,8 @@ impl Clustered {
     pub(crate) fn padded(&self) -> Option<(f64, f64)> {
         let mut sums = self.sums()?;
         let size = sums.m / sums.clusters;
-        sums.add(0.0, size);
-        sums.add(size, size);
+        sums.add(0.0, size, 1.0);
+        sums.add(size, size, 1.0);
         Some((sums.y / sums.m, sums.variance()? * (sums.clusters - 1.0) / sums.clusters))
     }
 

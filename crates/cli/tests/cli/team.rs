@@ -206,3 +206,18 @@ fn an_unreachable_database_gives_one_message_without_its_password() {
     let Ran { stderr, .. } = project.run("runs").exits(3).says("the store failed");
     assert!(!stderr.contains("hunter2"));
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_worker_follows_its_own_config_as_it_is_when_it_takes_a_job() {
+    let (mock, store) = (slow_judge(0), new_database());
+    let (theirs, _workers) = team(&mock, &store, 0, 1);
+    wait_until(|| theirs.read("workers.log").contains("taking jobs"));
+    theirs.write("assize.yaml", "redact: [question]\nwithhold: [passages]");
+    let (project, _) = team(&mock, &store, 0, 0);
+    project
+        .rows("a.jsonl", [serde_json::json!({"input": "question", "output": "answer 1.", "passages": "Quillfeather"})]);
+    assert_eq!(report(&project, submit(&project, ""))["summary"]["failed"], 1);
+    let sent = mock.calls()[0].prompt();
+    assert!(sent.contains("[PRIVATE_1]") && !sent.contains("Quillfeather"), "{sent}");
+}

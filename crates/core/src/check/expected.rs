@@ -5,7 +5,7 @@ use std::{borrow::Cow, fmt, ops::Deref};
 use schemars::{JsonSchema, SchemaGenerator, json_schema};
 use serde::{
     Deserialize, Deserializer, Serialize,
-    de::{self, SeqAccess, Visitor},
+    de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor, value::MapAccessDeserializer},
 };
 use serde_json::{Map, Value};
 
@@ -56,6 +56,11 @@ pub struct Expected {
 }
 
 impl Expected {
+    /// Reads `{}` as no block at all. Keys with no values do make one, since someone forgot to fill them in.
+    pub fn unless_keyless<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Self>, D::Error> {
+        deserializer.deserialize_any(ExpectedVisitor)
+    }
+
     /// The checks that it asks for. An empty list asks for none.
     pub fn checks(&self) -> Vec<Check> {
         let listed = |texts: &Texts| (!texts.is_empty()).then(|| texts.clone());
@@ -75,6 +80,43 @@ impl Expected {
             self.output_schema.clone().map(|schema| Check::JsonSchema { schema }),
         ];
         checks.into_iter().flatten().collect()
+    }
+}
+
+struct ExpectedVisitor;
+
+impl<'de> Visitor<'de> for ExpectedVisitor {
+    type Value = Option<Expected>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("checks, such as `output_contains: [refund]`")
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Self::Value, E> {
+        Ok(None)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, map: A) -> Result<Self::Value, A::Error> {
+        let mut watched = WatchedMap { map, has_key: false };
+        let expected = Expected::deserialize(MapAccessDeserializer::new(&mut watched))?;
+        Ok(watched.has_key.then_some(expected))
+    }
+}
+
+struct WatchedMap<A> {
+    map: A,
+    has_key: bool,
+}
+
+impl<'de, A: MapAccess<'de>> MapAccess<'de> for WatchedMap<A> {
+    type Error = A::Error;
+
+    fn next_key_seed<K: DeserializeSeed<'de>>(&mut self, seed: K) -> Result<Option<K::Value>, A::Error> {
+        self.map.next_key_seed(seed).inspect(|key| self.has_key |= key.is_some())
+    }
+
+    fn next_value_seed<V: DeserializeSeed<'de>>(&mut self, seed: V) -> Result<V::Value, A::Error> {
+        self.map.next_value_seed(seed)
     }
 }
 

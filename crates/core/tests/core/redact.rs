@@ -359,3 +359,24 @@ proptest! {
         prop_assert_eq!(redact(&once), once);
     }
 }
+
+#[test]
+fn a_label_counts_from_the_message_before_and_from_the_key_above() {
+    let history = [
+        ("assistant", "Thanks. What is your PIN?"),
+        ("user", "4821"),
+        ("assistant", "How many tablets did you take?"),
+        ("user", "1500"),
+        ("assistant", "Please confirm your date of birth."),
+    ];
+    let record =
+        json!({"dob": {"year": 1961, "month": 7, "day": 4}, "account": {"number": "55501234", "balance": 9000}});
+    let case = json!({
+        "history": history.map(|(role, content)| json!({"role": role, "content": content})),
+        "input": "12 April 1990",
+        "extra": record,
+    });
+    let shown = Redactor::new(&[]).unwrap().apply(&serde_json::from_value(case).unwrap());
+    assert_eq!([&shown.history[1].content, &shown.history[3].content, &shown.input], ["[PIN_1]", "1500", "[DOB_2]"]);
+    assert_eq!(json!(shown.extra), json!({"dob": "[DOB_1]", "account": {"number": "[ACCOUNT_1]", "balance": 9000}}));
+}

@@ -97,7 +97,7 @@ impl Store {
     pub fn cases(&self, run: &Run) -> BoxStream<'_, Result<(u64, Case)>> {
         let parse = move |chunk: Chunk| async move {
             let cases = chunk.cases(|_| true)?.into_iter().map(|(position, case, _)| match &self.redaction {
-                Some(redaction) => Ok((position, redaction.case(position, &case))),
+                Some(redaction) => Ok((position, redaction.case(position, &case)?)),
                 None => Ok((position, case)),
             });
             Ok(futures::stream::iter(cases))

@@ -37,6 +37,8 @@ pub struct TestCase {
     pub history: Option<Vec<Message>>,
 
     /// Checks on the last turn.
+    #[serde(deserialize_with = "Expected::unless_keyless")]
+    #[schemars(with = "Option<Expected>")]
     pub expected: Option<Expected>,
     /// Graders of the last turn.
     pub graders: Option<Vec<GraderConfig>>,
@@ -94,6 +96,8 @@ pub struct TestCase {
 pub struct TurnConfig {
     #[serde(alias = "input")]
     pub user: String,
+    #[serde(default, deserialize_with = "Expected::unless_keyless")]
+    #[schemars(with = "Option<Expected>")]
     pub expected: Option<Expected>,
     pub graders: Option<Vec<GraderConfig>>,
     #[serde(default, alias = "reference")]

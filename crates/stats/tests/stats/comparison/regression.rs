@@ -1,4 +1,4 @@
-use assize_stats::comparison::{Measure, Outcome, Regression};
+use assize_stats::comparison::{Measure, Outcome, Regression, repeatable_streak};
 use rand::RngExt;
 
 use super::{Random, share};
@@ -106,4 +106,72 @@ fn lost_cases_make_it_unclear_only_if_they_could_hide_a_drop() {
 fn one_criterion_can_make_it_worse_while_more_cases_pass() {
     let result = Regression::test(&counted(0, 20, 80), &[counted(0, 0, 100), counted(15, 0, 85)], 0.05);
     assert_eq!((result.outcome, result.pass_rate.outcome), (Outcome::Worse, Outcome::Better));
+}
+
+/// Two samples of different cases, of these sizes and pass rates, beside `paired` cases that did not change.
+fn sampled(paired: usize, sides: [(usize, f64); 2], random: &mut Random) -> Measure {
+    let (mut measure, [(before, base), (after, new)]) = (counted(0, 0, paired), sides);
+    (0..before).for_each(|_| measure.add_unpaired_base(Some(random.random_bool(base).into()), None));
+    (0..after).for_each(|_| measure.add_unpaired_new(Some(random.random_bool(new).into()), None));
+    measure
+}
+
+#[test]
+fn two_samples_of_the_same_traffic_are_seldom_called_worse() {
+    for (paired, before, after, rate) in [(0, 200, 200, 0.8), (0, 1000, 30, 0.95), (0, 20, 500, 0.6), (60, 40, 40, 0.9)]
+    {
+        let worse = |random: &mut Random| {
+            alone(&sampled(paired, [(before, rate), (after, rate)], random)).outcome == Outcome::Worse
+        };
+        assert!(share(1000, worse) <= 0.055);
+    }
+}
+
+#[test]
+fn a_drop_between_two_samples_is_found_and_its_interval_covers_it() {
+    let change = |random: &mut Random| alone(&sampled(0, [(500, 0.85), (500, 0.75)], random)).pass_rate;
+    assert!(share(400, |random| change(random).outcome == Outcome::Worse) >= 0.95);
+    assert!(share(400, |random| super::covers(change(random).delta.unwrap(), -0.1)) >= 0.93);
+}
+
+#[test]
+fn lost_cases_within_the_margin_are_unclear_if_their_failure_would_be_significant() {
+    let mut measure = counted(0, 0, 990);
+    (0..10).for_each(|_| measure.add(Some(1.0), None, None));
+    assert_eq!(alone(&measure).outcome, Outcome::Unclear);
+}
+
+/// Asks the cases that fell again, as a suite does, until they pass or count as repeatable.
+fn has_repeatable_failure(mut chances: Vec<f64>, random: &mut Random) -> bool {
+    let asked = chances.len() as u64;
+    (1..)
+        .find_map(|streak| {
+            chances.retain(|chance| !random.random_bool(*chance));
+            let found = repeatable_streak(asked, &vec![streak; chances.len()]).is_some();
+            (found || chances.is_empty()).then_some(found)
+        })
+        .unwrap()
+}
+
+#[test]
+fn asking_again_finds_a_case_that_never_passes_and_seldom_blames_the_noisiest() {
+    for noisy in [1, 4, 40] {
+        assert!(share(2000, |random| has_repeatable_failure(vec![0.2; noisy], random)) <= 0.007);
+        assert_eq!(share(50, |random| has_repeatable_failure([vec![0.5; noisy], vec![0.0]].concat(), random)), 1.0);
+    }
+    assert_eq!([repeatable_streak(4, &[9; 4]), repeatable_streak(4, &[10; 4])], [None, Some(10)]);
+}
+
+#[test]
+fn an_unchanged_agent_with_chances_from_a_fifth_up_is_seldom_called_worse() {
+    let called_worse = |random: &mut Random| {
+        let (mut measure, mut fell) = (Measure::default(), Vec::new());
+        for chance in (0..200).map(|case| 0.2 + 0.8 * f64::from(case) / 199.0) {
+            let [base, new] = [(); 2].map(|()| random.random_bool(chance.min(1.0)));
+            measure.add(Some(base.into()), Some(new.into()), None);
+            fell.extend((base && !new).then_some(chance.min(1.0)));
+        }
+        alone(&measure).outcome == Outcome::Worse || has_repeatable_failure(fell, random)
+    };
+    assert!(share(2000, called_worse) <= 0.05);
 }
