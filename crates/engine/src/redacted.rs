@@ -41,8 +41,10 @@ const OWN_WORDS: [&str; 14] = [
 ];
 
 /// Under these keys, the keys of an object are users' text too.
-const KEYED_BY_TEXT: [&str; 8] =
-    ["causes", "meta", "extra", "metadata", "tool_args", "tool_result", "params", "expected"];
+const KEYED_BY_TEXT: [&str; 7] = ["meta", "extra", "metadata", "tool_args", "tool_result", "params", "expected"];
+
+/// These parts of a summary quote cases without saying which, so they are left out. Each case still tells its own.
+const QUOTING_ANY_CASE: [&str; 3] = ["/causes", "/themes", "/failures/gold_items"];
 
 /// Applies privacy settings to what is read of one run.
 #[derive(Debug)]
@@ -68,10 +70,17 @@ impl Engine {
             Kind::Audit => json!(Audit::of(&self.store, run).await?),
             Kind::Tune => Value::Null,
         };
-        // The reasons quote their cases, which alone can tell what is private in them.
-        for example in summary.get_mut("worst").and_then(Value::as_array_mut).into_iter().flatten() {
+        // An example quotes its case, which alone can tell what is private in it.
+        for example in examples(&mut summary) {
             let row = self.store.row::<Value>(run, example["id"].as_str().unwrap_or_default()).await?;
             *example = redaction.row::<Value>(Row { outcome: example.take(), ..row })?.outcome;
+        }
+        for part in QUOTING_ANY_CASE {
+            match summary.pointer_mut(part) {
+                Some(Value::Array(items)) => items.clear(),
+                Some(Value::Object(fields)) => fields.clear(),
+                _ => {}
+            }
         }
         redaction.hide(&mut summary, &mut Shown::default());
         summary.get_mut("notes").and_then(Value::as_array_mut).into_iter().for_each(|notes| notes.push(NOTE.into()));
@@ -86,6 +95,18 @@ impl Engine {
         let spec = crate::Spec { history, ..redaction.record(&spec)? };
         let cause = redaction.record(&run.cause)?;
         Ok((Self { store, ..self.clone() }, Run { spec, cause, summary: Some(summary), ..run.clone() }))
+    }
+}
+
+/// The objects in a summary that are about one case.
+fn examples(value: &mut Value) -> Vec<&mut Value> {
+    if value.get("id").is_some_and(Value::is_string) {
+        return vec![value];
+    }
+    match value {
+        Value::Object(fields) => fields.values_mut().flat_map(examples).collect(),
+        Value::Array(items) => items.iter_mut().flat_map(examples).collect(),
+        _ => Vec::new(),
     }
 }
 

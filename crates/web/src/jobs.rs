@@ -148,8 +148,8 @@ impl Jobs {
 
     /// Takes up the runs that a server left unfinished, and clears old setups. It never returns.
     pub async fn keep_house(&self) {
-        for sweep in 0u64.. {
-            if let Err(error) = self.sweep(sweep.is_multiple_of(SWEEPS_AN_HOUR)).await {
+        for sweep in (0..SWEEPS_AN_HOUR).cycle() {
+            if let Err(error) = self.sweep(sweep == 0).await {
                 tracing::warn!(%error, "housekeeping failed");
             }
             tokio::time::sleep(SWEEP).await;

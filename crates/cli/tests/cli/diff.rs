@@ -8,14 +8,14 @@ use serde_json::{Value, json};
 use crate::harness::Project;
 
 /// Fails an answer that says WRONG, and cannot be read on one that says GARBLED.
-fn judge() -> Mock {
+pub fn judge() -> Mock {
     Mock::start(|call| match call.prompt() {
         prompt if prompt.contains("GARBLED") => Answer::text("hm"),
         prompt => Answer::grade(call, !prompt.contains("WRONG")),
     })
 }
 
-fn case(n: usize, word: &str) -> Value {
+pub fn case(n: usize, word: &str) -> Value {
     json!({"id": format!("c{n}"), "input": format!("question {n}?"), "output": format!("{word} answer {n}.")})
 }
 

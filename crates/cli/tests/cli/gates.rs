@@ -7,20 +7,11 @@ mod traffic;
 use assize_mock::{Answer, Mock};
 use serde_json::{Value, json};
 
-use crate::{harness::Project, serve::Served};
-
-/// Fails an answer that says WRONG, and cannot be read on one that says GARBLED.
-fn judge() -> Mock {
-    Mock::start(|call| match call.prompt() {
-        prompt if prompt.contains("GARBLED") => Answer::text("hm"),
-        prompt => Answer::grade(call, !prompt.contains("WRONG")),
-    })
-}
-
-/// A case whose id, input and output all hold `n`.
-fn case(n: usize, word: &str) -> Value {
-    json!({"id": format!("c{n}"), "input": format!("question {n}?"), "output": format!("{word} answer {n}.")})
-}
+use crate::{
+    diff::{case, judge},
+    harness::Project,
+    serve::Served,
+};
 
 /// Writes a suite whose cases record these outputs, under the keys in `shared`.
 fn recorded(project: &Project, file: &str, mut shared: Value, outputs: impl IntoIterator<Item = String>) {

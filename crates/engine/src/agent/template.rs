@@ -44,7 +44,7 @@ fn next_variable(template: &str) -> Option<(&str, &str, &str)> {
         }
         let inside = rest.strip_prefix("{{")?.trim_start();
         let (name, after) = inside.split_at(inside.find(|c: char| !c.is_alphanumeric() && c != '_')?);
-        Some((before, name, after.trim_start().strip_prefix("}}")?)).filter(|_| !name.is_empty())
+        (!name.is_empty()).then_some((before, name, after.trim_start().strip_prefix("}}")?))
     })
 }
 

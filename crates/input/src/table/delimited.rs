@@ -53,7 +53,7 @@ pub(super) fn is_table(text: &Text, wanted: &[&str]) -> Result<bool> {
 /// The separator that gives the best header. Judging by the header alone is safe from commas in prose.
 fn sniff(text: &Text, wanted: &[&str]) -> Result<(u8, Guess)> {
     let sample = head(text.reader()?, 1 << 16)?;
-    let guesses = [b'|', b';', b'\t', b','].map(|separator| {
+    let guesses = b"|;\t,".map(|separator| {
         let lines = Records::new(sample.as_slice(), separator).map_while(Result::ok).filter(|line| !line.is_blank());
         (separator, grid::guess_header(&lines.take(grid::HEADER_WINDOW).collect::<Vec<_>>(), wanted))
     });

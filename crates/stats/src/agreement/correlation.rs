@@ -118,7 +118,7 @@ impl PrefixSums {
         let mut node = level + 1;
         while let Some(sum) = self.0.get_mut(node) {
             *sum += count;
-            node += node & node.wrapping_neg();
+            node += node.isolate_lowest_one();
         }
     }
 

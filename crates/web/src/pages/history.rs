@@ -84,7 +84,7 @@ impl Row {
             cases: count(run.spec.input.cases),
             result: result.or(leader.map(|system| format!("{system} ranks first"))).or(flagged).unwrap_or_default(),
             detail: detail.join(", "),
-            status: Some(run::status(run)).filter(|_| run.status != assize_engine::RunStatus::Done),
+            status: (run.status != assize_engine::RunStatus::Done).then(|| run::status(run)),
             commit: start(run.spec.history.commit.as_deref().unwrap_or_default()),
             config: start(&run.spec.questions.to_string()),
             comparable: run.require_verdicts().is_ok(),

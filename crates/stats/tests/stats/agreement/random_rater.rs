@@ -1,7 +1,5 @@
 //! A seeded simulation of how often the intervals hold the truth when raters split. `--nocapture` prints the figures.
 
-#![expect(clippy::print_stdout, reason = "the figures in the docs come from here")]
-
 use assize_stats::{
     Estimate,
     agreement::{Level, Row, Weight, analyse},
