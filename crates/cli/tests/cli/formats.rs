@@ -53,3 +53,11 @@ fn a_report_of_format_1_serves_as_a_baseline() {
     project.write("old.json", REPORTS[0]).write("old.assize", STORE).run("import old.assize").exits(0);
     assert_eq!(project.run("diff old.json latest --format json").exits(0).json()["outcome"], "same");
 }
+
+/// It holds one run that its judge passes at 80%, and the kept sample of a deleted run that shows the judge lenient.
+#[test]
+fn a_store_of_format_2_keeps_the_sample_of_a_deleted_run() {
+    let project = Project::new();
+    project.write("old.assize", include_bytes!("../formats/2-store.db")).run("import old.assize").exits(0);
+    project.run("report latest --min-pass-rate 0.6").exits(1).says("Corrected pass rate 30%").says("8 of 10 judged");
+}
