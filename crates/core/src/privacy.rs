@@ -118,12 +118,19 @@ impl Privacy {
         take(trace, self.withholds("trace"), &mut Vec::new());
         take(label, self.withholds("label"), &mut Vec::new());
         self.withhold_keys(extra, &mut taken);
+        // The outputs and references are what is being judged, so they stay whole.
+        let mut shown: Vec<_> = [input].into_iter().chain(context).collect();
+        shown.extend(history.iter_mut().map(|message| &mut message.content));
         for step in trace.iter_mut().flat_map(|trace| &mut trace.steps) {
             let values = [&mut step.tool_args, &mut step.tool_result].into_iter().flatten();
             values.for_each(|value| self.withhold_within(value, &mut taken));
+            shown.extend([&mut step.input, &mut step.output, &mut step.error].into_iter().flatten());
         }
+        shown.into_iter().for_each(|text| self.withhold_in_text(text, &mut taken));
+        // A list of passages is one text by now, of which an answer may quote any paragraph.
         let mut texts = Vec::new();
-        taken.iter_mut().for_each(|value| each_string(value, &mut |text| texts.push(std::mem::take(text))));
+        let mut keep = |text: &mut String| texts.extend(text.split("\n\n").map(str::to_owned));
+        taken.iter_mut().for_each(|value| each_string(value, &mut keep));
         texts.retain(|text| text.trim().len() >= SHORTEST_QUOTE);
         texts.sort_by_key(|text| std::cmp::Reverse(text.len()));
         texts
@@ -145,8 +152,29 @@ impl Privacy {
         match value {
             Value::Object(fields) => self.withhold_keys(fields, taken),
             Value::Array(items) => items.iter_mut().for_each(|item| self.withhold_within(item, taken)),
-            _ => {}
+            Value::String(text) => self.withhold_in_text(text, taken),
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
+    }
+
+    /// Transcripts hold a tool's arguments and result as JSON within text. An object that loses no key stays as written.
+    fn withhold_in_text(&self, text: &mut String, taken: &mut Vec<Value>) {
+        let (mut kept, mut copied, mut from) = (String::new(), 0, 0);
+        while let Some(start) = text[from..].find('{').map(|offset| from + offset) {
+            let mut objects = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Map<String, Value>>();
+            let Some(Ok(mut fields)) = objects.next() else {
+                from = start + 1;
+                continue;
+            };
+            from = start + objects.byte_offset();
+            let before = taken.len();
+            self.withhold_keys(&mut fields, taken);
+            if taken.len() > before {
+                kept.extend([&text[copied..start], &Value::from(fields).to_string()]);
+                copied = from;
+            }
+        }
+        text.replace_range(..copied, &kept);
     }
 
     /// A text that may quote the case, such as the reason for its verdict, with those quotes hidden too.

@@ -14,6 +14,8 @@ use crate::{
 
 pub(crate) const FILE_NAMES: [&str; 4] = ["assize.yaml", "assize.yml", "evaldeck.yaml", "evaldeck.yml"];
 
+const DEFAULT_STORE: &str = ".assize";
+
 /// No rubric, config or pattern file that a person wrote comes near this.
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
@@ -109,6 +111,10 @@ impl Config {
         let config: Option<Self> = yaml::parse(&read_text(&file)?, &file.display().to_string())?;
         let mut config = Self { file: Some(file), ..config.unwrap_or_default() };
         let root = config.root().to_owned();
+        // A project's runs and labels bear on its gates from any folder in it, unless that has a store of its own.
+        if path.is_none() && root.starts_with("..") && !Path::new(DEFAULT_STORE).exists() {
+            config.store = config.store.or(config.output_dir.take()).or(Some(DEFAULT_STORE.to_owned()));
+        }
         for ca_file in config.judges.0.values_mut().filter_map(|judge| judge.ca_file.as_mut()) {
             *ca_file = root.join(&ca_file);
         }
@@ -148,7 +154,7 @@ impl Config {
         match self.store.as_ref().or(self.output_dir.as_ref()) {
             Some(url) if url.contains("://") => url.clone(),
             Some(folder) => self.root().join(folder).display().to_string(),
-            None => ".assize".to_owned(),
+            None => DEFAULT_STORE.to_owned(),
         }
     }
 }

@@ -59,7 +59,7 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Opens the store at `location`, else the config's, else `.assize` in the working folder.
+    /// Opens the store at `location`, else [the project's](Config::store_location).
     pub async fn open(config: Config, location: Option<&str>) -> Result<Self> {
         let store = Store::open(&location.map_or_else(|| config.store_location(), str::to_owned)).await?;
         Ok(Self { store, config: Arc::new(config) })

@@ -112,7 +112,7 @@ fn a_marker_in_every_field_is_in_no_request_of_any_command() {
     let asked = |words: &str| mock.calls().iter().any(|call| call.raw.contains(words));
     assert!(["\"themes\"", "People's verdict", "Helps [PRIVATE_1]", "Serve [PRIVATE_1]"].into_iter().all(asked));
 
-    let (served, before) = (Served::start(&project, ""), mock.count());
+    let (served, before) = (Served::start(&project, "--store empty"), mock.count());
     served.upload("/api/runs", &project, "work/deep/a.jsonl", &[("rubric", &rubric())]);
     crate::harness::wait_until(|| mock.count() >= before + 80);
     assert_eq!(mock.calls().iter().find_map(leak), None);
@@ -243,4 +243,49 @@ fn a_redacted_report_has_the_same_figures_and_nothing_private_in_any_format() {
     let report =
         Served::start(&project, "").get(&format!("/api/runs/{}/report?redact=true", run.as_str().unwrap())).text;
     assert!(report.contains("[EMAIL_1]") && !report.contains("ann.lee"));
+}
+
+#[test]
+fn a_withheld_key_is_taken_out_of_json_that_a_transcript_holds_as_text() {
+    let mock = judge();
+    let project = Project::judged_by(&mock);
+    let record = json!({"ward": "seven", "visits": [{"patient": WITHHELD}]}).to_string();
+    let call = json!({"id": "1", "type": "function", "function": {"name": "find", "arguments": record}});
+    let turn = [
+        json!({"role": "user", "content": format!("Is {{this}} yours? {record} Thanks.")}),
+        json!({"role": "assistant", "content": null, "tool_calls": [call]}),
+        json!({"role": "tool", "tool_call_id": "1", "content": format!("Found: {record}")}),
+        json!({"role": "assistant", "content": "Done."}),
+    ];
+    project.write("assize.yaml", CONFIG).rows("a.jsonl", [json!({"messages": ([turn.clone(), turn].concat())})]);
+    calls_privately(&project, &mock, "", "judge a.jsonl --rubric correctness");
+    assert!(mock.calls()[0].prompt().contains(r#"Is {this} yours? {"ward":"seven","visits":[{}]} Thanks."#));
+    assert!(!project.run("report --redact --format json").stdout.contains(WITHHELD));
+}
+
+#[test]
+fn a_redacted_report_hides_one_quoted_passage_and_a_name_in_a_crash() {
+    let project = Project::new();
+    project.write("assize.yaml", format!("{CONFIG}agent: {{module: bot, function: run}}"));
+    project.write("bot.py", format!("def run(text):\n    assert text == 'a', '{WITHHELD}'\n    return 'A secret.'"));
+    let case = |name| json!({"name": name, "input": name, "expected": {"output_contains": ["x"]}});
+    let cases =
+        json!({"context": ["A secret.", "More."], "metadata": {"patient": WITHHELD}, "cases": [case("a"), case("b")]});
+    project.write("s.yaml", cases.to_string()).run("run s.yaml").says(WITHHELD);
+    for format in ["text", "html", "json", "csv", "junit"] {
+        let shown = project.run(&format!("report --redact --format {format}")).stdout;
+        assert!(shown.contains("default/a") && !shown.contains(WITHHELD) && !shown.contains("A secret"), "{shown}");
+    }
+}
+
+#[test]
+fn a_subfolder_shares_the_projects_store_unless_it_has_its_own() {
+    let mock = judge();
+    let project = Project::judged_by(&mock);
+    project.write("assize.yaml", CONFIG).cases("work/a.jsonl", 2);
+    calls_privately(&project, &mock, "work", "judge a.jsonl --rubric correctness");
+    project.run("runs").says("a.jsonl");
+    calls_privately(&project, &mock, "work", "judge a.jsonl --rubric correctness --store .assize");
+    let listed = project.command("runs --format json").current_dir(project.path("work")).output().unwrap();
+    assert_ne!(String::from_utf8_lossy(&listed.stdout), project.run("runs --format json").stdout);
 }

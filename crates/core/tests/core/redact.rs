@@ -182,6 +182,8 @@ const LABELLED: &[(&str, &[&str])] = &[
             "Account No: ACC-«482193»",
             "| Account number | «12345678» |\n| Balance | 15000000 |",
             r#"{"bankAccountNumber": «12345678», "balance": 15000000}"#,
+            "My checking account ending is «44556677»",
+            "Branch/account: «12345678»/«123456789012»",
         ],
     ),
     (
@@ -266,6 +268,7 @@ fn a_label_in_another_sense_or_with_no_value_hides_nothing() {
         "Never share your PIN. 1500 customers did, and a PIN has 10000 combinations.",
         "A new PIN is $1500, and the PIN is in the letter sent to 1500 Main Street.",
         "Spin 3000 times; a pinch is 1250 mg; flush the CVC 500 mL; PubChem CID 2244; acid 500.",
+        "The account has 2500000 followers.",
         "They account for 1500 cases, or account for 1500000. Take into account 250000 more.",
         "The balance of your savings account is 1500000. The account is 1500 short, or account 150000.50.",
         "So 150000 is the account balance.",

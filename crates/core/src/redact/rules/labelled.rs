@@ -20,7 +20,7 @@ const VERBS: &str = "is|are|was|were|be|as|reads|says|shows|remains|its|that's|s
 /// These may stand anywhere between a label and its value, as may any adverb.
 const FILLERS: &str = "number|numbers|num|num.|no|no.|nr|nr.|code|value|digits|the|my|it|this|here|has|have|been|\
     should|would|will|must|which|now|still|just|also|same|above|below|before|earlier|again|please|sure|yes|\
-    yeah|ok|okay|um|uh|like|maybe|listed|given|recorded|entered|provided|used|confirmed|falls|\
+    yeah|ok|okay|um|uh|like|maybe|listed|given|recorded|entered|provided|used|confirmed|falls|ending|\
     monday|tuesday|wednesday|thursday|friday|saturday|sunday";
 /// These lead either to the value, as in `PIN to 4821`, or to whose it is, as in `PIN to my card is 4821`.
 const LEADS: &str = "of|on|to|from";
@@ -124,7 +124,7 @@ static CURRENCY: LazyLock<Regex> = LazyLock::new(|| compile(r"(?:\p{Sc}|USD|EUR|
 static UNIT: LazyLock<Regex> = LazyLock::new(|| {
     let units = "mg|mcg|µg|g|kg|ml|iu|mmol|kcal|calories|units|mm|cm|km|miles|lbs?|mhz|hz|watts|mb|gb|\
         dollars|euros|pounds|cents|usd|eur|gbp|percent|points|seconds|minutes|hours|days|weeks|months|years|times|\
-        people|users|customers|patients|cases|items|riders|passengers|characters|digits|combinations";
+        people|users|followers|customers|patients|cases|items|riders|passengers|characters|digits|combinations";
     compile(&format!(r"(?i)^ ?(?:%|\p{{Sc}}(?:$|[^0-9])|(?:{units})(?-u:\b))"))
 });
 /// The rest of a decimal, an amount, a time or a date, or a placeholder in its place. `.0` is not one, since a data
@@ -234,7 +234,10 @@ impl Kind {
     /// the value is, such as `for my new card`. Any other word ends the search.
     fn after(&self, text: &str, label: Range<usize>) -> Vec<Found> {
         let is_in = |words: &str, word: &str| words.split('|').any(|listed| listed == word);
-        let mut is_list = text[label.clone()].ends_with('s') || (self.is_banking() && !self.is_everyday);
+        // As in `routing/account: 021000021/123456789012`, one label may end a list of them.
+        let ends_a_list = text[..label.start].ends_with('/');
+        let mut is_list =
+            text[label.clone()].ends_with('s') || (self.is_banking() && (ends_a_list || !self.is_everyday));
         let own_placeholder = format!("[{}_", self.name.to_lowercase());
         let (mut at, mut is_due, mut in_owner, mut had_verb) = (label.end, true, false, false);
         for _ in 0..MOST_WORDS {
