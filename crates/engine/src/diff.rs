@@ -162,8 +162,10 @@ impl Diff {
         let shown = base.answered(&before).await?.into_iter().zip(new.answered(&after).await?);
         let blockers = if new.is_suite() { rules::blockers(&pairing, base, new) } else { Vec::new() };
         // A suite's run that was stopped has cases that no list names.
-        let stopped = (new.is_suite() && new.unjudged() > 0).then_some(Outcome::Unclear);
-        let by_rule = blockers.iter().map(|blocker| blocker.reason.outcome()).chain(stopped);
+        let is_stopped = new.is_suite() && new.unjudged() > 0;
+        let is_too_small = is_new_sample && test.pass_rate.detectable_drop.is_none();
+        let unclear = (is_stopped || is_too_small).then_some(Outcome::Unclear);
+        let by_rule = blockers.iter().map(|blocker| blocker.reason.outcome()).chain(unclear);
         let mut diff = Self {
             outcome: by_rule.fold(test.outcome, Ord::min),
             because: String::new(),

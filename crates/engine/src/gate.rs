@@ -80,6 +80,8 @@ pub struct Gates {
     pub min_pass_rate: Option<f64>,
     pub max_failures: Option<u64>,
     pub fail_on_warning: bool,
+    /// Whether a suite's critical cases must pass, whatever the other gates tolerate.
+    pub on_critical: bool,
 }
 
 impl Gates {
@@ -115,6 +117,13 @@ fn failures(most: u64, evidence: &Evidence) -> Gate {
         .then(|| format!("people's labels fail {}; {allowed}", evidence.failed_by_people));
     Gate { name: "max_failures".into(), standing, because: format!("{failed} failed{undecided}; {allowed}") }
         .unless(refuted)
+}
+
+/// The gate on a suite's critical cases, if any of them did not pass.
+pub(crate) fn on_critical(failed: u64, undecided: u64) -> Option<Gate> {
+    let standing = if failed > 0 { Standing::Lost } else { Standing::Unclear };
+    let because = format!("of the cases marked critical, {failed} failed and {undecided} are undecided");
+    (failed + undecided > 0).then(|| Gate { name: "critical".into(), standing, because })
 }
 
 fn warnings(counts: &Counts) -> Gate {

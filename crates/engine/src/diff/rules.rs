@@ -29,11 +29,11 @@ pub enum Reason {
     Repeatable,
     /// The baseline has no verdict on it, and its failure would lose the gate with no baseline.
     NewFailure,
-    /// It is in review or error.
+    /// It is in review or error, or one of its repeats ended in an error.
     Undecided,
     /// It did not fail in the baseline, and the new run lacks it.
     Missing,
-    /// It passed in the baseline, and asking again did not show whether its failure repeats.
+    /// It passed in the baseline, and could not be asked often enough to show whether its failure repeats.
     Unconfirmed,
 }
 
@@ -53,13 +53,14 @@ pub(super) fn blockers(pairing: &Pairing<'_>, base: &Snapshot, new: &Snapshot) -
             found.extend(before.filter(|before| !fails(before)).map(|before| (Reason::Missing, before)));
             continue;
         };
+        let is_new = |holds: &fn(&Mark) -> bool| holds(after) && !before.is_some_and(holds);
         if after.critical != Some(false) && is_newly_forbidden(before, after, base, new) {
             found.push((Reason::Forbidden, after));
-        } else if after.critical == Some(true) && fails(after) && !before.is_some_and(fails) {
+        } else if after.critical == Some(true) && [fails, ever_fails].iter().any(is_new) {
             found.push((Reason::Critical, after));
         } else if before.is_none_or(|before| before.share.is_none()) {
             unknown.push(after);
-        } else if after.share.is_none() {
+        } else if after.share.is_none() || after.erred {
             found.push((Reason::Undecided, after));
         }
     }
@@ -89,6 +90,10 @@ fn passes(mark: &Mark) -> bool {
 /// Repeats that split evenly have not passed.
 fn fails(mark: &Mark) -> bool {
     mark.share.is_some_and(|share| share <= 0.5)
+}
+
+fn ever_fails(mark: &Mark) -> bool {
+    mark.share.is_some_and(|share| share < 1.0)
 }
 
 fn is_newly_forbidden(before: Option<&Mark>, after: &Mark, base: &Snapshot, new: &Snapshot) -> bool {

@@ -52,6 +52,8 @@ pub(super) struct Mark {
     pub critical: Option<bool>,
     /// Of its repeats that were decided, the share that passed. `None` when the case is undecided.
     pub share: Option<f64>,
+    /// Whether one of its repeats ended in an error.
+    pub erred: bool,
     pub values: Vec<Value>,
 }
 
@@ -144,6 +146,8 @@ impl Judged {
                 .then(|| Key::of([&self.output, self.context.as_deref().unwrap_or_default()])),
             cluster: cluster(self.group.as_deref()),
             share: self.share(),
+            erred: self.votes.iter().any(|vote| vote.verdict == Verdict::Error)
+                && self.votes.iter().any(|vote| vote.repeat > 0),
             values,
             place: self.place.filter(|_| self.graders.is_some()),
             id: self.id,

@@ -13,6 +13,9 @@ pub(super) fn because(diff: &Diff, new: &Snapshot) -> String {
             return format!("No case passed or failed in both runs. {}", compared(diff));
         }
         None if !by_rule.is_empty() => return format!("{} {}", by_rule.join(" "), compared(diff)),
+        None if diff.outcome == Outcome::Unclear && new.unjudged() == 0 => {
+            "The sample is too small to tell.".to_owned()
+        }
         None if diff.outcome == Outcome::Unclear => {
             return format!("The run stopped with {} unjudged. {}", cases(new.unjudged()), compared(diff));
         }
@@ -43,7 +46,9 @@ fn blocked(Blocker { reason, cases: ids }: &Blocker) -> String {
         Reason::Missing => {
             format!("The run lacks {cases} of the baseline; if that is intended, save its report as the new baseline.")
         }
-        Reason::Unconfirmed => format!("{cases} fell, and asking again did not show whether the failure repeats."),
+        Reason::Unconfirmed => {
+            format!("{cases} fell, and could not be asked again often enough to rule out a real failure.")
+        }
     }
 }
 

@@ -40,9 +40,9 @@ pub enum LabelEvidence {
     Own(Estimate),
     /// From another run's: how the judge errs.
     ErrorRates(ErrorRates),
-    /// From another run's, where the judge's error rates say too little: the largest share that people could be
-    /// passing of the cases that it passes, and of the rest.
-    AtMost { of_passed: f64, of_rest: f64 },
+    /// From another run's, where the judge's error rates say too little: the share that people passed of the cases
+    /// that it passed, and of the rest.
+    Shares { of_passed: f64, of_rest: f64 },
 }
 
 /// A rate if every undecided case went against it, and if every one went for it.

@@ -48,12 +48,12 @@ fn with_labels(by_verdicts: Finding, labels: LabelEvidence, counts: &Counts, bar
     };
     let name = match labels {
         LabelEvidence::Own(_) | LabelEvidence::ErrorRates(_) => "corrected pass rate",
-        LabelEvidence::AtMost { .. } => "highest pass rate that people's labels allow",
+        LabelEvidence::Shares { .. } => "roughly corrected pass rate",
     };
     let by_labels = against(name, range, counts.ungraded(), bar);
     let not_lifted = match labels {
         _ if by_labels.standing > by_verdicts.standing => return by_labels,
-        LabelEvidence::AtMost { .. } => return by_verdicts,
+        LabelEvidence::Shares { .. } => return by_verdicts,
         _ if by_labels.standing == by_verdicts.standing => return by_labels,
         _ if by_labels.standing != Standing::Holds => return by_verdicts,
         LabelEvidence::Own(_) => "The corrected rate reaches it, but the low end of its interval does not",
@@ -68,7 +68,7 @@ fn people_pass(labels: LabelEvidence, passed: u64, graded: u64) -> f64 {
     match labels {
         LabelEvidence::Own(rate) => rate.value * graded,
         LabelEvidence::ErrorRates(rates) => rates.true_rate(passed / graded.max(1.0)) * graded,
-        LabelEvidence::AtMost { of_passed, of_rest } => of_passed * passed + of_rest.min(of_passed) * (graded - passed),
+        LabelEvidence::Shares { of_passed, of_rest } => of_passed * passed + of_rest.min(of_passed) * (graded - passed),
     }
 }
 

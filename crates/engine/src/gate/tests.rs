@@ -17,7 +17,7 @@ fn borrowed() -> impl Strategy<Value = LabelEvidence> {
     prop_oneof![
         (estimate(0.55..1.0), estimate(0.55..1.0))
             .prop_map(|(sensitivity, specificity)| LabelEvidence::ErrorRates(ErrorRates { sensitivity, specificity })),
-        (0.0..1.0, 0.0..1.0).prop_map(|(of_passed, of_rest)| LabelEvidence::AtMost { of_passed, of_rest }),
+        (0.0..1.0, 0.0..1.0).prop_map(|(of_passed, of_rest)| LabelEvidence::Shares { of_passed, of_rest }),
     ]
 }
 
@@ -44,7 +44,7 @@ fn gates() -> impl Strategy<Value = Gates> {
     (0.0..=1.0, prop::option::weighted(0.2, 0..8_u64)).prop_map(|(bar, max_failures)| Gates {
         min_pass_rate: Some(bar),
         max_failures,
-        fail_on_warning: false,
+        ..Gates::default()
     })
 }
 

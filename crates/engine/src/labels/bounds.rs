@@ -60,8 +60,8 @@ impl Bounds {
         let rate = if labelled == cases { format!("is {low}%") } else { format!("lies between {low}% and {high}%") };
         (labelled > 0 && (ruled_out || 2 * labelled > cases && summary.corrected_rate.is_none())).then(|| {
             format!(
-                "People's labels decide {labelled} of the {cases} cases, so whatever the draw, their pass rate {rate}. \
-                 A gate above that is lost."
+                "People's labels decide {labelled} of the {cases} cases, so people's pass rate {rate}. \
+                 No gate that asks for more can hold."
             )
         })
     }

@@ -165,15 +165,16 @@ impl Correction {
                 specificity.value * 100.0,
                 uncorrected(&counts)
             ),
-            Err(reason) => format!("The labels of run {run} do not correct this rate: {reason}."),
+            Err(reason) => format!("The labels of run {run} give only a rough rate, with no interval: {reason}."),
         };
-        let at_most = LabelEvidence::AtMost { of_passed: sample.passed.highest_rate(), of_rest: rest.highest_rate() };
+        // Where people labelled nothing, they say nothing against the judge.
+        let [of_passed, of_rest] = [sample.passed, rest].map(|stratum| stratum.rate().unwrap_or(1.0));
         Self {
             rate: graded_rate.ok().map(|rate| with_failed_checks(rate, &counts)),
             basis: Basis::EarlierRun { run, error_rates: error_rates.ok() },
             labels,
             explanation,
-            evidence: Some(error_rates.map_or(at_most, LabelEvidence::ErrorRates)),
+            evidence: Some(error_rates.map_or(LabelEvidence::Shares { of_passed, of_rest }, LabelEvidence::ErrorRates)),
         }
     }
 }

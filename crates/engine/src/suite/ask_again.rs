@@ -37,7 +37,8 @@ impl Suite {
     pub async fn ask_again(&self, store: &Store, run: Run, base: &Snapshot, margin: f64, watch: &Watch) -> Result<Run> {
         let Some(bench) = self.0.bench.clone().filter(|_| run.status == RunStatus::Done) else { return Ok(run) };
         let diff = Diff::between(base, &Snapshot::of_run(store, run.clone()).await?, margin).await?;
-        let ids = diff.to_ask_again.into_iter().filter(|id| self.can_ask_again(id));
+        // A recorded answer cannot be asked for again. Noise moves cases both ways, so if none rose, it stays open.
+        let ids = diff.to_ask_again.into_iter().filter(|id| self.can_ask_again(id) || diff.improved.is_empty());
         let mut asked: Vec<_> = ids.map(|id| AskedAgain { id, ..AskedAgain::default() }).collect();
         if diff.outcome == Outcome::Worse || asked.is_empty() {
             return Ok(run);
@@ -62,8 +63,8 @@ impl Suite {
     async fn ask_until_known(&self, asked: &mut [AskedAgain], asker: &Asker) -> Result<(), Halt> {
         let mut repeat = asker.spec().options.repeats;
         while AskedAgain::repeatable_from(asked).is_none() {
-            let open: Vec<_> =
-                asked.iter_mut().filter(|case| !case.passed && case.undecided < MOST_UNDECIDED).collect();
+            let is_open = |case: &AskedAgain| !case.passed && case.undecided < MOST_UNDECIDED;
+            let open: Vec<_> = asked.iter_mut().filter(|case| is_open(case) && self.can_ask_again(&case.id)).collect();
             if open.is_empty() {
                 break;
             }

@@ -77,8 +77,8 @@ impl Examiner {
         Ok(scorer)
     }
 
-    /// A mark for each of the turn's gradings, in their order, and one more for an empty answer that they let pass. Each judge is asked once for each of `repeats`.
-    /// A turn that has no question for a judge needs no `asker`.
+    /// A mark for each of the turn's gradings, in their order, and one more for an empty answer that they let pass.
+    /// Each judge is asked once for each of `repeats`. A turn that has no question for a judge needs no `asker`.
     pub async fn grade(
         &self,
         said: Exchange<'_>,

@@ -1,5 +1,6 @@
 //! Summing up a suite's run: the usual figures, each agent's, and where the failures are.
 
+use assize_core::Verdict;
 use futures::TryStreamExt;
 use serde::{Deserialize, Serialize};
 
@@ -9,8 +10,8 @@ use super::{
 };
 use crate::{
     Result, Run, Store,
-    gate::{Evidence, Gate, Gates, ON_PASS_RATE, Standing},
-    summary::{Summary, Tally},
+    gate::{Evidence, Gate, Gates, ON_PASS_RATE, Standing, on_critical},
+    summary::{Summary, Tally, is_zero},
 };
 
 /// The checks that pass on a trace with no steps.
@@ -36,6 +37,11 @@ pub struct Findings {
     pub failures: Failures,
     pub gold: Option<GoldSummary>,
     pub themes: Vec<Theme>,
+    /// The cases marked critical that failed, and that are in review or error.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub critical_failed: u64,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub critical_undecided: u64,
     /// The cases that fell from a baseline, and what came of asking them again.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub asked_again: Vec<AskedAgain>,
@@ -54,11 +60,18 @@ impl SuiteSummary {
     pub(crate) async fn compute(store: &Store, run: &Run) -> Result<Self> {
         let (mut tally, mut failures) = (Tally::of(run), FailureTally::default());
         let mut contest = Contest::new(run.spec.task::<Stored>()?.agents);
+        let mut findings = Findings::default();
         let mut outcomes = store.outcomes::<Played>(run);
         while let Some((position, played)) = outcomes.try_next().await? {
             tally.add(&played.outcome);
             failures.add(&played.outcome);
             contest.add(position, &played);
+            match played.outcome.verdict {
+                _ if played.outcome.critical != Some(true) => {}
+                Verdict::Pass => {}
+                Verdict::Fail => findings.critical_failed += 1,
+                Verdict::Review | Verdict::Error => findings.critical_undecided += 1,
+            }
         }
         let (mut summary, (agents, differences), (failures, gold)) =
             (tally.finish(run), contest.finish(run), failures.finish());
@@ -68,15 +81,24 @@ impl SuiteSummary {
             .find(|criterion| BLIND_CHECKS.contains(&criterion.name.as_str()) && criterion.passed > 0);
         if let Some(check) = blind.filter(|_| agents.iter().any(|agent| agent.steps == 0)) {
             summary.notes.push(format!(
-                "An agent reported no steps at all, so `{}` could not fail. Have it return a trace.",
+                "An agent reported no steps at all, so `{}` could not fail. If it uses tools, have it return a trace.",
                 check.name
             ));
         }
-        Ok(Self { summary, findings: Findings { agents, differences, failures, gold, ..Findings::default() } })
+        Ok(Self { summary, findings: Findings { agents, differences, failures, gold, ..findings } })
     }
 
-    /// How the run stands against `gates`. Each of several agents must hold them, so a good one cannot hide a poor one.
+    /// How the run stands against `gates`.
     pub fn gates(&self, run: &Run, gates: &Gates) -> Vec<Gate> {
+        let mut found = self.gates_on_agents(run, gates);
+        if gates.on_critical {
+            found.extend(on_critical(self.findings.critical_failed, self.findings.critical_undecided));
+        }
+        found
+    }
+
+    /// Each of several agents must hold the gates, so that a good one cannot hide a poor one.
+    fn gates_on_agents(&self, run: &Run, gates: &Gates) -> Vec<Gate> {
         let agents = &self.findings.agents;
         if agents.len() < 2 {
             return gates.apply(&self.summary.evidence(run));
@@ -102,7 +124,10 @@ impl Thresholds {
     /// The gates of a suite's run: those `asked` for, then the config's. With no gate on quality, every case must pass.
     pub fn gates(&self, asked: Gates) -> Result<Gates> {
         let gates = self.stated(asked)?;
-        Ok(Gates { max_failures: if gates.on_quality() { gates.max_failures } else { Some(0) }, ..gates })
+        Ok(match gates.on_quality() {
+            true => Gates { on_critical: true, ..gates },
+            false => Gates { max_failures: Some(0), ..gates },
+        })
     }
 
     /// Only the gates `asked` for and the config's, for a run that a baseline gates on quality.

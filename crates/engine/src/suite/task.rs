@@ -230,6 +230,18 @@ fn vote(test: &Test, attempt: &Attempt, repeat: u32) -> Vote {
     Vote { judge: String::new(), repeat, verdict, score, because, grades }
 }
 
+/// Most repeats decide a case, but one is enough to fail it if it did what is forbidden, or the case is critical.
+fn fail_on_any_grave_repeat(outcome: &mut Outcome, critical: Option<bool>) {
+    let is_grave = |vote: &&Vote| {
+        let did_forbidden = vote.grades.iter().any(|grade| !grade.forbidden.is_empty());
+        vote.verdict == Verdict::Fail && critical.unwrap_or(did_forbidden)
+    };
+    if let Some(vote) = outcome.votes.iter().find(is_grave).filter(|_| outcome.verdict != Verdict::Fail) {
+        outcome.because = format!("In repeat {} of {}: {}", vote.repeat + 1, outcome.votes.len(), vote.because);
+        (outcome.verdict, outcome.score, outcome.grades) = (Verdict::Fail, vote.score, vote.grades.clone());
+    }
+}
+
 /// The conversation as reports show it: its last turn, with the rest as history.
 fn last_turn(test: &Test, attempt: &Attempt) -> Case {
     let last = attempt.turns.len() - usize::from(attempt.error.is_none());
@@ -260,6 +272,7 @@ impl Task for Suite {
         let judge = asker.spec().panel_names().join(", ");
         let vote = |(repeat, attempt)| Vote { judge: judge.clone(), ..vote(test, attempt, repeat) };
         let mut outcome = fold(case.id.clone(), (0..).zip(&attempts).map(vote).collect());
+        fail_on_any_grave_repeat(&mut outcome, test.critical);
         let typical = outcome.votes.iter().position(|vote| vote.verdict == outcome.verdict).unwrap_or(0);
         let mut panels = attempts
             .iter()

@@ -27,9 +27,9 @@ impl Stratum {
         }
     }
 
-    /// The high end of the interval of people's pass rate here. With no labels, that is 1.
-    pub fn highest_rate(&self) -> f64 {
-        if self.labelled == 0.0 { 1.0 } else { cautious_wilson(self.passed / self.labelled, self.labelled).high }
+    /// The share of its labelled cases that people passed.
+    pub fn rate(&self) -> Option<f64> {
+        (self.labelled > 0.0).then(|| self.passed / self.labelled)
     }
 }
 
@@ -124,7 +124,9 @@ impl ErrorRates {
             -excess(rate) > up(judged).hypot(rate * down(sensitivity)).hypot((1.0 - rate) * up(specificity))
         };
         if too_low(1.0) || too_high(0.0) {
-            return Err(Undefined("no true rate would make the judge pass this share, so it errs differently here"));
+            return Err(Undefined(
+                "the judge passes more or fewer cases here than the errors measured there can explain",
+            ));
         }
         let value = self.true_rate(judged.value);
         Ok(Estimate { value, low: edge(value, 0.0, too_low), high: edge(value, 1.0, too_high) })

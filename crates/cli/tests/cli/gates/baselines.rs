@@ -15,6 +15,8 @@ def run(text):
     with open("asked.log", "a") as log:
         log.write(number + "\n")
     mood = moods.get(number, "fine")
+    if mood.endswith(" once"):
+        mood = mood.removesuffix(" once") if asked[number] == 2 else "fine"
     assert mood != "crashes" and (mood != "fails, then crashes" or asked[number] == 1)
     tools = {"refunds": ["refund"], "deletes": ["refund", "delete"]}.get(mood, [])
     fails = mood.startswith("fails") or mood == "slips" and asked[number] < 3
@@ -95,7 +97,7 @@ fn a_failure_that_repeats_loses_the_gate_and_one_that_does_not_is_noise() {
     assert_eq!(asked(&project), 100 + 4 * 10);
     gated(&project, 0..4, "slips", 0).says("Fell, but passed when asked again");
     assert_eq!(asked(&project), 100 + 4 * 2);
-    gated(&project, 0..4, "fails, then crashes", 3).says("asking again did not show");
+    gated(&project, 0..4, "fails, then crashes", 3).says("could not be asked again often enough");
     gated(&project, 0..30, "fails", 1);
     assert_eq!(asked(&project), 100, "a significant drop needs no more evidence");
 }
@@ -129,4 +131,46 @@ fn errors_in_the_baseline_excuse_nothing() {
     gated(&project, 0..48, "crashes", 3);
     gated(&project, 0..48, "fails", 1);
     gated(&project, 0..0, "", 0);
+}
+
+#[test]
+fn most_repeats_do_not_outvote_a_forbidden_tool_a_critical_failure_or_a_crash() {
+    let project = with_baseline(20, 0, "");
+    let repeated = |mood, options: &str| {
+        moods(&project, 0..1, mood);
+        project.run(&format!("run --repeats 3 --workers 1 {options}"))
+    };
+    repeated("", "--output-file base.json").exits(0);
+    repeated("refunds once", "").exits(1).says(" of 3: ").says("refund");
+    repeated("fails once", "").exits(0);
+    repeated("crashes once", "--baseline base.json").exits(3).says("1 case ended in review or error");
+    suite(&project, 20, Some(true));
+    repeated("fails once", "").exits(1);
+    repeated("fails once", "--baseline base.json").exits(1).says("1 case marked critical");
+    suite(&project, 20, Some(false));
+    repeated("refunds once", "").exits(0);
+}
+
+#[test]
+fn a_threshold_tolerates_no_critical_failure_that_a_baseline_does_not() {
+    let project = with_baseline(20, 1, "fails");
+    project.run("run --min-pass-rate 0.9").exits(0);
+    suite(&project, 20, Some(true));
+    project.run("run --min-pass-rate 0.9").exits(1).says("marked critical, 1 failed");
+    project.run("run --min-pass-rate 0.9 --baseline base.json").exits(0);
+    moods(&project, 0..1, "crashes");
+    project.run("run --min-pass-rate 0.9").exits(3);
+}
+
+#[test]
+fn recorded_answers_that_only_fall_leave_the_gate_undecided() {
+    let project = Project::new();
+    let run = |failing: std::ops::Range<usize>, options: &str| {
+        let outputs = (0..100).map(|n| if failing.contains(&n) { "sorry" } else { "ok" }.to_owned());
+        recorded(&project, "s.yaml", json!({"expected": {"output_contains": ["ok"]}}), outputs);
+        project.run(&format!("run s.yaml {options}"))
+    };
+    run(0..2, "--output-file base.json");
+    run(0..6, "--baseline base.json").exits(3).says("4 cases fell");
+    run(2..4, "--baseline base.json").exits(0);
 }

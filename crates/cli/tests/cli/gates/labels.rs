@@ -93,7 +93,8 @@ fn a_judge_that_passes_everything_loses_a_later_gate_though_it_corrects_no_rate(
     let project = Project::judged_by(&mock);
     judged(&project, 0, 10, 0.0);
     label(&project, 100, |n| n % 10 < 3);
-    judged(&project, 1000, 10, 0.8).exits(1).says("highest pass rate that people's labels allow");
+    judged(&project, 1000, 10, 0.8).exits(1).says("roughly corrected pass rate of 28% is below");
+    judged(&project, 1000, 10, 0.35).exits(1);
     judged(&project, 1000, 10, 0.2).exits(0);
 }
 

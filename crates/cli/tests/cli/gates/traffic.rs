@@ -50,6 +50,7 @@ fn shared_inputs_are_paired_and_the_rest_cannot_hide_a_drop_or_missing_cases() {
     gated(0..140, "WRONG").exits(1);
     gated(0..140, "GARBLED").exits(3);
     gated(50..101, "right").exits(3).says("50 missing");
+    gated(100..103, "right").exits(3).says("too small to tell");
 }
 
 #[test]
