@@ -30,6 +30,7 @@ raters = ["ann", "bob", "cy"]
 write(
     "ratings.csv", [dict.fromkeys(raters, row["label"]) | {"judge": "pass", "criterion": "accuracy"} for row in truth]
 )
+write("settled.csv", truth[:5])
 for rater in raters:
     book = Workbook()
     for row in [truth[0].keys(), *(row.values() for row in truth)]:

@@ -12,6 +12,7 @@ __all__ = [
     "Refusal",
     "Report",
     "close",
+    "log_safe",
     "main",
     "prefer_python",
     "read",

@@ -138,8 +138,8 @@ impl Check {
         }
     }
 
-    /// Whether passing it shows that an answer with no text is as intended: it asks for an empty output, for a task that
-    /// is not completed, or for something that the agent does rather than says.
+    /// Whether passing it shows that an answer with no text is as intended: it asks for an empty output, for a task
+    /// that is not completed, or for something that the agent does rather than says.
     pub fn allows_empty_output(&self) -> bool {
         match self {
             Self::Equals { .. } | Self::ToolCalled { .. } | Self::ToolOrder { .. } => true,

@@ -157,7 +157,7 @@ impl Privacy {
         }
     }
 
-    /// Transcripts hold a tool's arguments and result as JSON within text. An object that loses no key stays as written.
+    /// Transcripts hold a tool's arguments and result as JSON within text. An object that loses no key is untouched.
     fn withhold_in_text(&self, text: &mut String, taken: &mut Vec<Value>) {
         let (mut kept, mut copied, mut from) = (String::new(), 0, 0);
         while let Some(start) = text[from..].find('{').map(|offset| from + offset) {
