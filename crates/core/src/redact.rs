@@ -58,13 +58,7 @@ impl Redactor {
         Ok(Self { patterns: user_patterns.iter().map(compile).collect::<Result<_>>()? })
     }
 
-    /// The case with each private value replaced, in every field that a prompt can show.
-    pub fn apply(&self, case: &Case) -> Case {
-        let mut case = case.clone();
-        self.redact_case(&mut case);
-        case
-    }
-
+    /// Replaces each private value in every field, and gives the placeholders that it used.
     pub(crate) fn redact_case(&self, case: &mut Case) -> Names {
         let mut names = Names::default();
         visit(case, &mut |text| names.reserve(text));

@@ -18,7 +18,6 @@ pub(crate) mod words;
 pub use bounds::Bounds;
 pub(crate) use collect::{Collected, Labelled};
 pub(crate) use columns::Column;
-pub(crate) use correction::Samples;
 pub use correction::{Basis, Correction};
 pub use form::{Answers, Form, Question};
 pub use gold::{Gold, gold};

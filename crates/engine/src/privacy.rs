@@ -24,7 +24,7 @@ impl Options {
         add_new(&mut self.withhold, config.withhold.as_slice());
         match &config.redact {
             Redact::Switch(false) => {}
-            Redact::Switch(true) => add_new(self.redact.get_or_insert_default(), &[]),
+            Redact::Switch(true) => _ = self.redact.get_or_insert_default(),
             Redact::Patterns(patterns) => add_new(self.redact.get_or_insert_default(), patterns),
         }
     }

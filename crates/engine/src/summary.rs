@@ -16,7 +16,7 @@ use siphasher::sip::SipHasher13;
 use crate::{
     Result, Run, RunStatus, Store, Totals,
     gate::{Counts, Evidence, Range},
-    labels::{Bounds, Correction, Samples},
+    labels::{Bounds, Correction},
     panel::{Panel, PanelTally},
     scoring::accuracy_unchecked,
 };
@@ -119,12 +119,7 @@ impl Summary {
 
     pub(crate) async fn corrected(mut self, store: &Store, run: &Run) -> Result<Self> {
         let (store, run) = &store.original(run).await?;
-        let samples = Samples::of(store, run).await?;
-        if samples.is_some() && self.failed_by_check.is_none() {
-            let count = async |count, (_, outcome): (u64, Outcome)| Ok(count + u64::from(outcome.failed_a_check()));
-            self.failed_by_check = Some(store.outcomes(run).try_fold(0, count).await?);
-        }
-        let correction = samples.and_then(|samples| samples.correction(&self));
+        let correction = Correction::of(store, run, &mut self).await?;
         let pass_range = Some(self.counts().range());
         let labelled = Bounds::of_all(store, run).await?.or(self.labelled);
         let corrected_rate = correction.as_ref().and_then(|correction| correction.rate);
@@ -132,6 +127,15 @@ impl Summary {
         let note = labelled.and_then(|bounds| bounds.note(&summary));
         summary.notes.extend(note);
         Ok(summary)
+    }
+
+    /// Fills in `failed_by_check` from the outcomes, where a stored summary does not say.
+    pub(crate) async fn count_failed_checks(&mut self, store: &Store, run: &Run) -> Result<()> {
+        if self.failed_by_check.is_none() {
+            let count = async |count, (_, outcome): (u64, Outcome)| Ok(count + u64::from(outcome.failed_a_check()));
+            self.failed_by_check = Some(store.outcomes(run).try_fold(0, count).await?);
+        }
+        Ok(())
     }
 
     /// Adds the correction to the JSON of a run's summary, for fronts that pass it on as it is.

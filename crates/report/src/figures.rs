@@ -6,6 +6,7 @@ use assize_engine::{
     core::{Spend, show_score},
     gate::Range,
     stats::Estimate,
+    summary::Lead,
 };
 
 /// A count with its thousands marked.
@@ -59,6 +60,24 @@ pub fn headline_rate(name: &str, rate: Estimate) -> String {
 /// The ends of a range, with `word` between them.
 pub fn range(range: Range, word: &str) -> String {
     format!("{} {word} {}", percent(range.low), percent(range.high))
+}
+
+/// A leading figure without its interval, for a list of runs.
+pub fn listed(lead: Lead) -> String {
+    match lead {
+        Lead::Rate(rate) | Lead::Corrected(rate) => percent(rate.value),
+        Lead::Range(all) => range(all, "to"),
+    }
+}
+
+/// A leading figure to draw, and in words. The dot of a range marks the cases that surely passed.
+pub fn plotted(lead: Lead) -> (Estimate, String) {
+    match lead {
+        Lead::Rate(estimate) | Lead::Corrected(estimate) => (estimate, rate(Some(estimate))),
+        Lead::Range(all) => {
+            (Estimate { value: all.low, low: all.low, high: all.high }, format!("between {}", range(all, "and")))
+        }
+    }
 }
 
 /// US dollars. An unknown price is never shown as zero.

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Block, Cell, Report, Tone,
-    figures::{count, counted, excerpt, money, percent, range, tokens},
+    figures::{count, counted, excerpt, listed, money, tokens},
 };
 
 pub(crate) const DATE: &str = "%Y-%m-%d %H:%M UTC";
@@ -147,11 +147,9 @@ impl ListedResult {
 pub fn list(runs: &[Run]) -> Report {
     let row = |run: &Run| {
         let result = ListedResult::of(run).map(|result| match result {
-            ListedResult::Passes(Lead::Rate(rate)) => format!("{} pass", percent(rate.value)),
-            ListedResult::Passes(Lead::Corrected(rate)) => format!("{} pass, corrected", percent(rate.value)),
-            ListedResult::Passes(Lead::Range(all)) => format!("{} pass", range(all, "to")),
-            ListedResult::Wins(Lead::Rate(rate) | Lead::Corrected(rate)) => format!("B wins {}", percent(rate.value)),
-            ListedResult::Wins(Lead::Range(all)) => format!("B wins {}", range(all, "to")),
+            ListedResult::Passes(lead @ Lead::Corrected(_)) => format!("{} pass, corrected", listed(lead)),
+            ListedResult::Passes(lead) => format!("{} pass", listed(lead)),
+            ListedResult::Wins(lead) => format!("B wins {}", listed(lead)),
         });
         let errors =
             run.summary.as_ref().and_then(|summary| summary.get("errors")?.as_u64()).filter(|errors| *errors > 0);

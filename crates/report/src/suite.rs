@@ -10,12 +10,13 @@ use assize_engine::{
         AgentSummary, Answered, Attempt, Count, Difference, Failures, Findings, GoldSummary, Played, SuiteSummary,
         Theme,
     },
+    summary::Lead,
 };
 use futures::TryStreamExt;
 
 use crate::{
     Block, Brief, Cell, Chart, Entry, Listing, Report, Test, Tone,
-    figures::{count, counted, excerpt, interval, money, range, rate},
+    figures::{count, counted, excerpt, interval, money, plotted, rate},
     verdicts::{self, Judged, Layout},
 };
 
@@ -186,11 +187,10 @@ fn selection(agents: &[AgentSummary], differences: &[Difference]) -> Vec<Block> 
 /// An agent's pass rate to draw and in words: over all its cases, where more than a few are undecided.
 fn pass_rate(agent: &AgentSummary) -> Option<(Estimate, String)> {
     let counts = agent.counts();
-    if !Range::is_needed(counts.undecided(), counts.cases()) {
-        return Some((agent.pass_rate?, rate(agent.pass_rate)));
+    match Range::is_needed(counts.undecided(), counts.cases()) {
+        true => Some(plotted(Lead::Range(counts.range()))),
+        false => agent.pass_rate.map(Lead::Rate).map(plotted),
     }
-    let all = counts.range();
-    Some((Estimate { value: all.low, low: all.low, high: all.high }, format!("between {}", range(all, "and"))))
 }
 
 fn chart(agents: &[AgentSummary]) -> Block {

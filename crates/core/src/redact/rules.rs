@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::Found;
+use super::{Found, PLACEHOLDER};
 
 /// In a pattern, `~` is one separator: any space or dash.
 const SEPARATOR: &str = r"[ \t\x{A0}\x{2009}\x{202F}\x{2010}-\x{2015}-]";
@@ -78,8 +78,6 @@ static LABELS: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
 });
 
 static CAMEL_CASE: LazyLock<Regex> = LazyLock::new(|| compile("([a-z])([A-Z])"));
-/// What an earlier redaction left, whose kind and count would otherwise read as a label and its value.
-static REPLACED: LazyLock<Regex> = LazyLock::new(|| compile(r"\[[A-Z]+_[0-9]+\]"));
 
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     compile(r"^(?:(?:19|20)[0-9]{2}-[01][0-9]-[0-3][0-9]|[0-3][0-9][./-][0-3][0-9][./-](?:19|20)[0-9]{2})(?:$| )")
@@ -141,8 +139,9 @@ pub(super) fn numbers(text: &str) -> impl Iterator<Item = Found> {
     long.chain(labelled::repeats(text)).filter(outside_placeholders(text))
 }
 
+/// The kind and count in an earlier placeholder would otherwise read as a label and its value.
 fn outside_placeholders(text: &str) -> impl Fn(&Found) -> bool {
-    let placeholders: Vec<_> = REPLACED.find_iter(text).map(|placeholder| placeholder.range()).collect();
+    let placeholders: Vec<_> = PLACEHOLDER.find_iter(text).map(|placeholder| placeholder.range()).collect();
     move |Found { span, .. }| {
         let next = placeholders.partition_point(|placeholder| placeholder.end <= span.start);
         placeholders.get(next).is_none_or(|placeholder| placeholder.start >= span.end)

@@ -1,11 +1,15 @@
 //! Private values become placeholders, and nothing else changes.
 
-use assize_core::{Case, redact::Redactor};
+use assize_core::{Case, privacy::Privacy, redact::Redactor};
 use proptest::prelude::*;
 use serde_json::json;
 
+fn shown(patterns: &[String], case: &Case) -> Case {
+    Case::clone(&Privacy::new(Some(patterns), &[]).unwrap().show(case))
+}
+
 fn redact(text: &str) -> String {
-    Redactor::new(&[]).unwrap().apply(&Case { output: text.into(), ..Case::default() }).output
+    shown(&[], &Case { output: text.into(), ..Case::default() }).output
 }
 
 const PRIVATE: &[(&str, &[&str])] = &[
@@ -93,7 +97,7 @@ fn a_value_keeps_its_placeholder_across_fields_and_spellings() {
         "extra": {"phone_number": "5550199", "total": "5550123"},
     }))
     .unwrap();
-    let redacted = json!(Redactor::new(&[]).unwrap().apply(&case));
+    let redacted = json!(shown(&[], &case));
     assert_eq!(redacted["input"], "I am [EMAIL_1], SSN: [ID_1], on [PHONE_1].");
     assert_eq!(redacted["output"], "Wrote to [EMAIL_2], not [EMAIL_1], about [ID_1].");
     assert_eq!((&redacted["reference"][0], &redacted["context"]), (&json!("[PHONE_1]"), &json!("[ID_1]")));
@@ -107,15 +111,15 @@ fn a_value_keeps_its_placeholder_across_fields_and_spellings() {
 #[test]
 fn an_output_that_writes_a_placeholder_does_not_come_to_match_the_reference() {
     let case = Case { output: "[EMAIL_1]".into(), reference: vec!["ann@example.com".into()], ..Case::default() };
-    let redacted = Redactor::new(&[]).unwrap().apply(&case);
+    let redacted = shown(&[], &case);
     assert_eq!((redacted.output.as_str(), redacted.reference[0].as_str()), ("[EMAIL_1]", "[EMAIL_2]"));
 }
 
 #[test]
 fn the_users_patterns_apply_too_and_an_overlap_leaves_nothing_of_either() {
-    let redactor = Redactor::new(&["MRN-[0-9]+".into(), "Dr Ann".into(), "x*".into()]).unwrap();
+    let patterns = ["MRN-[0-9]+".into(), "Dr Ann".into(), "x*".into()];
     let case = Case { output: "MRN-12 and MRN-7, MRN-12, Dr Ann.Lee@clinic.org".into(), ..Case::default() };
-    assert_eq!(redactor.apply(&case).output, "[PRIVATE_1] and [PRIVATE_2], [PRIVATE_1], [PRIVATE_3]");
+    assert_eq!(shown(&patterns, &case).output, "[PRIVATE_1] and [PRIVATE_2], [PRIVATE_1], [PRIVATE_3]");
     assert!(Redactor::new(&["MRN-(".into()]).unwrap_err().message.contains("`MRN-(`"));
 }
 
@@ -307,7 +311,7 @@ fn a_labelled_value_is_private_in_other_fields_except_where_it_reads_as_somethin
         reference: vec![others.into()],
         ..Case::default()
     };
-    let redacted = Redactor::new(&[]).unwrap().apply(&case);
+    let redacted = shown(&[], &case);
     assert_eq!(redacted.output, "Noted [PIN_1] ([PIN_1]), [CVV_1], [ROUTING_1], [ACCOUNT_1] and [DOB_1].");
     assert_eq!(redacted.reference, [others]);
 }
@@ -316,7 +320,7 @@ fn a_labelled_value_is_private_in_other_fields_except_where_it_reads_as_somethin
 fn a_fields_name_labels_its_value() {
     let redacted = |name: &str, value: &serde_json::Value| {
         let case: Case = serde_json::from_value(json!({"input": "", "output": "", "extra": {name: value}})).unwrap();
-        Redactor::new(&[]).unwrap().apply(&case).extra[name].clone()
+        shown(&[], &case).extra[name].clone()
     };
     for (names, value, wanted) in [
         ("pin|PIN|cardPin|atm_pin_code|newPIN", json!(4821), "[PIN_1]"),
@@ -379,7 +383,7 @@ fn a_label_counts_from_the_message_before_and_from_the_key_above() {
         "input": "12 April 1990",
         "extra": record,
     });
-    let shown = Redactor::new(&[]).unwrap().apply(&serde_json::from_value(case).unwrap());
+    let shown = shown(&[], &serde_json::from_value(case).unwrap());
     assert_eq!([&shown.history[1].content, &shown.history[3].content, &shown.input], ["[PIN_1]", "1500", "[DOB_2]"]);
     assert_eq!(json!(shown.extra), json!({"dob": "[DOB_1]", "account": {"number": "[ACCOUNT_1]", "balance": 9000}}));
 }

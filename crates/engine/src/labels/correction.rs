@@ -43,13 +43,6 @@ pub enum Basis {
     EarlierRun { run: String, error_rates: Option<ErrorRates> },
 }
 
-/// The sample that a run is corrected by.
-pub(crate) struct Samples {
-    own: Option<Sample>,
-    /// With the id of its run.
-    earlier: Option<(String, Sample)>,
-}
-
 /// A hash of all that decides how a run's judges err.
 pub(super) fn setup(run: &Run) -> Key {
     let spec = &run.spec;
@@ -59,47 +52,47 @@ pub(super) fn setup(run: &Run) -> Key {
     Key::of([json!([run.kind, judges, spec.panel, spec.escalate, asked]).to_string()])
 }
 
-impl Samples {
-    /// `None` when no labels bear on the run.
-    pub(crate) async fn of(store: &Store, run: &Run) -> Result<Option<Self>> {
-        if !store.has_samples().await? {
-            return Ok(None);
-        }
-        let own = Form::of(store, run).await?.sample().await?;
-        let earlier = Self::earlier(store, run).await?;
-        Ok((own.is_some() || earlier.is_some()).then_some(Self { own, earlier }))
+/// The newest sample before `run` that it can borrow, with the id of that sample's run.
+async fn earlier_sample(store: &Store, run: &Run) -> Result<Option<(String, Sample)>> {
+    if run.spec.questions == Spec::UNKNOWN_QUESTIONS {
+        return Ok(None);
     }
-
-    async fn earlier(store: &Store, run: &Run) -> Result<Option<(String, Sample)>> {
-        if run.spec.questions == Spec::UNKNOWN_QUESTIONS {
-            return Ok(None);
-        }
-        for (id, kept) in store.sampled_before(setup(run), run, EARLIER_RUNS).await? {
-            let sample = match kept {
-                Some(kept) => Some(kept),
-                None => Form::of(store, &store.run(&id).await?).await?.sample().await?,
-            };
-            if let Some(sample) = sample.filter(Sample::can_be_borrowed) {
-                return Ok(Some((id, sample)));
-            }
-        }
-        Ok(None)
-    }
-
-    /// By the run's own sample where that gives a rate, and otherwise by the earlier one.
-    pub(crate) fn correction(self, summary: &Summary) -> Option<Correction> {
-        let own = self.own.map(|sample| Correction::from_sample(&sample, summary));
-        match self.earlier.filter(|_| own.as_ref().is_none_or(|own| own.rate.is_none())) {
-            Some((run, sample)) => Some(Correction::from_earlier(&sample, run, summary)),
-            None => own,
+    for (id, kept) in store.sampled_before(setup(run), run, EARLIER_RUNS).await? {
+        let sample = match kept {
+            Some(kept) => Some(kept),
+            None => Form::of(store, &store.run(&id).await?).await?.sample().await?,
+        };
+        if let Some(sample) = sample.filter(Sample::can_be_borrowed) {
+            return Ok(Some((id, sample)));
         }
     }
+    Ok(None)
 }
 
 impl Correction {
+    /// By the run's own sample where that gives a rate, and otherwise by an earlier run's. `None` when no labels bear
+    /// on the run.
+    pub(crate) async fn of(store: &Store, run: &Run, summary: &mut Summary) -> Result<Option<Self>> {
+        if !store.has_draws().await? {
+            return Ok(None);
+        }
+        let mut found = None;
+        if let Some(sample) = Form::of(store, run).await?.sample().await? {
+            summary.count_failed_checks(store, run).await?;
+            found = Some(Self::from_sample(&sample, summary));
+        }
+        if found.as_ref().is_none_or(|own| own.rate.is_none())
+            && let Some((id, sample)) = earlier_sample(store, run).await?
+        {
+            summary.count_failed_checks(store, run).await?;
+            found = Some(Self::from_earlier(&sample, id, summary));
+        }
+        Ok(found)
+    }
+
     /// Lets later runs find this one, if it shares the sample of an earlier run of the same cases.
     pub(crate) async fn register(store: &Store, run: &Run) -> Result<()> {
-        if store.has_samples().await? && !Form::of(store, run).await?.draws().await?.is_empty() {
+        if store.has_draws().await? && !Form::of(store, run).await?.draws().await?.is_empty() {
             store.mark_sampled(setup(run), run).await?;
         }
         Ok(())

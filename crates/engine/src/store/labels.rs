@@ -67,7 +67,7 @@ impl Store {
         Ok(!self.fetch::<(i64,)>(statement!("SELECT given FROM labels LIMIT 1")).await?.is_empty())
     }
 
-    pub(crate) async fn has_samples(&self) -> Result<bool> {
+    pub(crate) async fn has_draws(&self) -> Result<bool> {
         Ok(!self.fetch::<(i64,)>(statement!("SELECT turn FROM draws LIMIT 1")).await?.is_empty())
     }
 

@@ -4,7 +4,7 @@ use askama::Template;
 use assize_engine::{Run, store::RunFilter, summary::Lead};
 use assize_report::{
     Block,
-    figures::{count, counted, percent, range},
+    figures::{count, counted, listed, percent},
     runs::ListedResult,
 };
 use axum::{
@@ -64,10 +64,7 @@ impl Row {
             let flagged = probes.iter().filter(|probe| probe["flagged"] == true).count();
             format!("{} flagged", counted(flagged as u64, "probe"))
         });
-        let result = rated.as_ref().map(|(lead, words)| match lead {
-            Lead::Rate(rate) | Lead::Corrected(rate) => format!("{} {words}", percent(rate.value)),
-            Lead::Range(all) => format!("{} {words}", range(*all, "to")),
-        });
+        let result = rated.as_ref().map(|(lead, words)| format!("{} {words}", listed(*lead)));
         let errors = key("errors").and_then(|errors| errors.as_u64()).filter(|errors| *errors > 0);
         let interval = rated.as_ref().map(|(lead, _)| match lead {
             Lead::Rate(rate) | Lead::Corrected(rate) => format!("{} to {}", percent(rate.low), percent(rate.high)),

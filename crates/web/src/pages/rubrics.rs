@@ -3,14 +3,9 @@
 use askama::Template;
 use assize_engine::{
     core::{Rubric, builtin, yaml},
-    stats::Estimate,
     store::RunFilter,
-    summary::Lead,
 };
-use assize_report::{
-    figures::{range, rate},
-    verdicts::rubric_blocks,
-};
+use assize_report::{figures::plotted, verdicts::rubric_blocks};
 use axum::{
     Form,
     extract::{Query, State},
@@ -94,16 +89,6 @@ struct Point {
     bottom: f64,
     /// The point before it, if that was judged by the same version of the rubric.
     from: Option<(f64, f64)>,
-}
-
-/// A run's pass rate to draw, and in words. The dot of a range marks the cases that surely passed.
-fn plotted(lead: Lead) -> (Estimate, String) {
-    match lead {
-        Lead::Rate(estimate) | Lead::Corrected(estimate) => (estimate, rate(Some(estimate))),
-        Lead::Range(all) => {
-            (Estimate { value: all.low, low: all.low, high: all.high }, format!("between {}", range(all, "and")))
-        }
-    }
 }
 
 fn points(rows: &[&Row]) -> Vec<Point> {
