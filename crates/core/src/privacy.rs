@@ -121,7 +121,9 @@ impl Privacy {
         // The outputs and references are what is being judged, so they stay whole.
         let mut shown: Vec<_> = [input].into_iter().chain(context).collect();
         shown.extend(history.iter_mut().map(|message| &mut message.content));
+        trace.iter_mut().for_each(|trace| self.withhold_keys(&mut trace.metadata, &mut taken));
         for step in trace.iter_mut().flat_map(|trace| &mut trace.steps) {
+            self.withhold_keys(&mut step.metadata, &mut taken);
             let values = [&mut step.tool_args, &mut step.tool_result].into_iter().flatten();
             values.for_each(|value| self.withhold_within(value, &mut taken));
             shown.extend([&mut step.input, &mut step.output, &mut step.error].into_iter().flatten());

@@ -289,3 +289,14 @@ fn a_subfolder_shares_the_projects_store_unless_it_has_its_own() {
     let listed = project.command("runs --format json").current_dir(project.path("work")).output().unwrap();
     assert_ne!(String::from_utf8_lossy(&listed.stdout), project.run("runs --format json").stdout);
 }
+
+#[test]
+fn a_redacted_report_leaves_a_withheld_key_out_of_a_traces_metadata() {
+    let mock = judge();
+    let project = Project::judged_by(&mock);
+    let metadata = |whose: &str| json!({"patient": format!("{WITHHELD} of the {whose}"), "ward": "seven"});
+    let step = json!({"type": "tool_call", "tool_name": "find", "metadata": metadata("step")});
+    let row = json!({"input": "Why?", "output": "So.", "trace": {"metadata": metadata("trace"), "steps": [step]}});
+    project.write("assize.yaml", CONFIG).rows("a.jsonl", [row]).run("judge a.jsonl --rubric correctness").exits(0);
+    assert!(!project.run("report --redact --format json").says("seven").stdout.contains(WITHHELD));
+}
