@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 
 _HOMES = {
     "_commands": "agree agree_async audit audit_async compare compare_async diff diff_async "
-    "judge judge_async rank rank_async run run_async",
+    "judge judge_async label label_async rank rank_async resume resume_async run run_async tune tune_async",
     "_judges": "Judge",
     "_progress": "Progress",
     "_result": "Record Result",
@@ -48,10 +48,16 @@ if TYPE_CHECKING:
     from ._commands import diff_async as diff_async
     from ._commands import judge as judge
     from ._commands import judge_async as judge_async
+    from ._commands import label as label
+    from ._commands import label_async as label_async
     from ._commands import rank as rank
     from ._commands import rank_async as rank_async
+    from ._commands import resume as resume
+    from ._commands import resume_async as resume_async
     from ._commands import run as run
     from ._commands import run_async as run_async
+    from ._commands import tune as tune
+    from ._commands import tune_async as tune_async
     from ._judges import Judge as Judge
     from ._progress import Progress as Progress
     from ._result import Record as Record

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import asyncio
+import time
 from collections.abc import Callable
 from typing import Any
 
 from . import _engine
-from ._callables import Awaiter, describe, engine_module, in_thread, load
+from ._callables import Awaiter, engine_module, load
 from .config import EvaldeckConfig
-from .errors import InvalidError, UnavailableError
+from .errors import InvalidError
 from .trace import Trace
 
 
@@ -40,28 +40,15 @@ class Agent:
         keeping_trace.__signature__ = blocking.__signature__  # type: ignore[attr-defined]
         self.handle = engine_module("worker").agent(keeping_trace)
 
-    async def answer(self, turn: dict[str, Any], timeout: float, retries: int) -> tuple[Trace, dict[str, Any]]:
+    def answer(self, request: dict[str, Any]) -> tuple[Trace, dict[str, Any]]:
         """The answer as a trace, and as the engine reads it."""
-        for _ in range(retries + 1):
-            began = asyncio.get_running_loop().time()
-            asked = asyncio.ensure_future(in_thread(self.attempt, turn))
-            try:
-                await asyncio.wait([asked], timeout=timeout)
-                outcome = asked.result() if asked.done() else f"timed out after {timeout:g} s"
-            finally:
-                asked.cancel()
-            if not isinstance(outcome, str):
-                if outcome[0].duration_ms is None:
-                    outcome[0].duration_ms = 1000 * (asyncio.get_running_loop().time() - began)
-                return outcome
-        raise UnavailableError(f"The agent gave no answer: {outcome}")
-
-    def attempt(self, turn: dict[str, Any]) -> tuple[Trace, dict[str, Any]] | str:
-        try:
-            answer = self.handle(turn)
-            if isinstance(trace := answer.get("trace"), Trace):
-                return trace, answer | {"trace": trace.to_dict()}
-            read = _engine.read("answer", answer)
-            return Trace.from_dict(read["trace"] | {"input": turn["input"], "output": read["output"]}), read
-        except BaseException as error:
-            return describe(error)
+        began = time.monotonic()
+        answer = self.handle(request)
+        if isinstance(trace := answer.get("trace"), Trace):
+            answer = answer | {"trace": trace.to_dict()}
+        else:
+            answer = _engine.read("answer", answer)
+            trace = Trace.from_dict(answer["trace"] | {"input": request["input"], "output": answer["output"]})
+        if trace.duration_ms is None:
+            trace.duration_ms = 1000 * (time.monotonic() - began)
+        return trace, answer

@@ -1,131 +1,107 @@
-"""One call of a plain function, as a command for the engine and the Python objects that stand in for its arguments."""
+"""One call of a plain function, as a request's keywords and the Python objects that stand in for some of them."""
 
 from __future__ import annotations
 
-import contextlib
 import json
+import math
 import os
-import tempfile
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from . import _engine, _native
 from ._callables import engine_module
 from ._jobs import Answer, Work
 from ._judges import as_panel
-from ._options import check_keywords, flags, listed
+from ._options import check_keywords, listed
 from ._progress import REDRAW_SECONDS, Display, Progress
 from ._result import Result
 from ._rows import Rows, is_tables
 from .errors import InvalidError
 
+# The keywords that name a run, for which a result may stand.
+RUNS = ("base", "new", "baseline", "rejudge", "run", "subject")
+
 
 class Command(Work):
-    def __init__(self, name: str, subjects: Sequence[Any], options: Mapping[str, Any]) -> None:
+    """`subjects` are the function's positional arguments, under the names that the request has for them."""
+
+    def __init__(self, name: str, options: Mapping[str, Any], **subjects: Any) -> None:
         super().__init__()
         check_keywords(name, options)
-        self.name, self.subjects, self.options = name, subjects, dict(options)
-        self.systems: list[str] = []
-        if name == "compare" and len(subjects) == 1 and is_tables(subjects[0]):
-            self.systems, self.subjects = list(subjects[0]), list(subjects[0].values())
-            self.options["column"] = {**(options.get("column") or {}), "system": "system"}
-        self.rows: dict[str, Rows] = {}
+        self.name, self.rows = name, dict[str, Rows]()
         self.inputs: list[str] = []
-        # Commands for which all this is equal use the same store.
-        self.store = (os.getcwd(), os.environ.get("ASSIZE_STORE"), options.get("store"), options.get("config"))
-        self.scratch: str | None = None
-        self.cleanup = contextlib.ExitStack()
+        self.keywords = {key.rstrip("_"): value for key, value in {**options, **subjects}.items() if value is not None}
 
-        judges = listed(self.options.get("judge"))
-        self.options["judge"] = [judge for judge in judges if isinstance(judge, str)]
+        judges = listed(self.keywords.pop("judge", None))
+        if names := [judge for judge in judges if isinstance(judge, str)]:
+            self.keywords["judge"] = names
         self.judges = as_panel(judge for judge in judges if not isinstance(judge, str))
-        if self.judges and self.options.get("distribute"):
-            raise InvalidError("a callable cannot judge on other machines' workers")
-        if not isinstance(self.options.get("escalate"), str | None):
+        if not isinstance(self.keywords.get("escalate", ""), str):
             raise TypeError("`escalate` takes the name of a judge")
-        self.agent = self.options.pop("agent") if callable(self.options.get("agent")) else None
-        self.only = self.options.pop("case", None)
-        progress = self.options.pop("progress", True)
+        if not listed(self.keywords.get("case", "")):
+            raise InvalidError("`case` selects no case")
+        self.agent = self.keywords.pop("agent") if callable(self.keywords.get("agent")) else None
+
+        progress = self.keywords.pop("progress", True)
         self.progress: Callable[[Progress], object] | None = Display() if progress is True else progress or None
         self.shown = time.monotonic()
 
     def result(self) -> Result:
-        with self.tidy():
-            return self.wrap(self.finish())
+        return self.wrap(self.finish())
 
     async def result_async(self) -> Result:
-        with self.tidy():
-            return self.wrap(await self.finish_async())
+        return self.wrap(await self.finish_async())
 
     def wrap(self, report: _native.Report | str) -> Result:
         assert isinstance(report, _native.Report)
-        result = Result(report, self.inputs, self.store)
+        result = Result(report, self.inputs)
         if getattr(result, "status", None) == "stopped":
             warnings.warn(f"run {result.run} stopped before its end: {result.cause}", RuntimeWarning, stacklevel=4)
         return result
 
-    @contextlib.contextmanager
-    def tidy(self) -> Iterator[None]:
-        with self.cleanup:
-            try:
-                yield
-            except InvalidError as error:
-                if self.scratch:
-                    error.args = (str(error).replace(self.scratch + os.sep, ""),)
-                raise
-
-    def file(self, name: str) -> str:
-        """A path for an argument that the engine takes as a file. It lasts as long as the command."""
-        self.scratch = self.scratch or self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="assize-"))
-        return os.path.join(self.scratch, name)
-
-    def run_of(self, run: Any, name: str) -> Any:
-        """A result stands for its run, or if that may be in another store, for its saved report."""
-        if not isinstance(run, Result):
-            return run
-        if run._store == self.store:
-            return run.run
-        run.save(path := self.file(f"{name}.json"))
-        return path
-
-    def subject(self, index: int, subject: Any) -> str:
-        if isinstance(subject, Result):
-            subject = subject.run if self.name == "agree" else self.run_of(subject, f"result-{index + 1}")
-        if isinstance(subject, (str, os.PathLike)):
-            self.inputs.append(os.fspath(subject))
+    def input(self, given: Any, name: str = "rows", system: str | None = None) -> str:
+        """The path of a file, or else the name under which the engine asks for the rows of an iterable."""
+        if isinstance(given, (str, os.PathLike)):
+            self.inputs.append(os.fspath(given))
             return self.inputs[-1]
         if self.name in ("diff", "run"):
-            raise TypeError(f"{self.name}() cannot read a {type(subject).__name__}")
-        name = "rows" if len(self.subjects) == 1 else f"rows {index + 1}"
-        self.rows[name] = Rows(subject, name, self.systems[index] if self.systems else None)
+            raise TypeError(f"{self.name}() cannot read a {type(given).__name__}")
+        self.rows[name] = Rows(given, name, system)
         return name
 
+    def several_inputs(self, given: Any) -> list[str]:
+        """A dict of tables names the systems."""
+        systems: list[Any] = [None] * len(given)
+        if self.name == "compare" and len(given) == 1 and is_tables(given[0]):
+            systems, given = list(given[0]), list(given[0].values())
+            self.keywords["column"] = {**self.keywords.get("column", {}), "system": "system"}
+        names = ["rows"] if len(given) == 1 else [f"rows {index + 1}" for index in range(len(given))]
+        return list(map(self.input, given, names, systems))
+
     def start(self) -> _native.Job:
-        options = self.options
-        if isinstance(rubric := options.get("rubric"), Mapping):
+        keywords = self.keywords
+        results = {key: keywords[key] for key in RUNS if isinstance(keywords.get(key), Result)}
+        keywords |= {key: self.input(keywords[key]) for key in keywords.keys() & {"file", "base", "new", "subject"} - results.keys()}
+        keywords |= {key: result.run for key, result in results.items()}
+        keywords |= {key: self.several_inputs(keywords[key]) for key in keywords.keys() & {"files", "paths"}}
+        if isinstance(rubric := keywords.get("rubric"), Mapping):
             named = {"name": "rubric", **rubric}
-            options["rubric"] = json.dumps(named, ensure_ascii=False, indent=1, default=_engine.plain)
-        for key, name in (("rubric", "rubric.yaml"), ("prompt", "prompt.txt")):
-            if isinstance(text := options.get(key), str) and ("\n" in text or "{{" in text):
-                options[key] = self.file(name)
-                Path(options[key]).write_text(text, encoding="utf-8")
-        options |= {key: self.run_of(options[key], key) for key in ("baseline", "rejudge") if key in options}
-        args = [self.name, *(flag for option in options.items() for flag in flags(*option)), "--"]
+            keywords["rubric"] = json.dumps(named, ensure_ascii=False, indent=1, default=_engine.plain)
+        # As JSON, NaN would be null, which is an option that was not given.
+        keywords |= {key: "NaN" for key, value in keywords.items() if isinstance(value, float) and math.isnan(value)}
+        if self.agent:
+            self.answer = engine_module("worker").agent(self.awaiter.blocking(self.agent))
         request = {
-            "args": args + [self.subject(index, subject) for index, subject in enumerate(self.subjects)],
+            "name": self.name,
+            "keywords": keywords,
             "rows": list(self.rows),
             "judges": [judge._given() for judge in self.judges],
             "agent": self.agent is not None,
-            "only": None if self.only is None else listed(self.only),
         }
-        if request["only"] == []:
-            raise InvalidError("`case` selects no case")
-        if self.agent:
-            self.answer = engine_module("worker").agent(self.awaiter.blocking(self.agent))
-        return _engine.call(_native.start_command, _engine.dumps(request))
+        reports = [result._report for result in results.values()]
+        return _engine.call(_native.start_command, _engine.dumps(request), reports)
 
     def serve(self, role: str, name: str, given: Any) -> str | Callable[[], Answer]:
         if role == "rows":

@@ -12,9 +12,12 @@ from ._options import (
     CompareOptions,
     DiffOptions,
     JudgeOptions,
+    LabelOptions,
     Path,
     RankOptions,
+    ResumeOptions,
     RunOptions,
+    TuneOptions,
 )
 from ._result import Result
 
@@ -43,12 +46,12 @@ def judge(data: Data, **options: Unpack[JudgeOptions]) -> Result:
     Failing answers and lost gates raise nothing. After Ctrl-C, the same call carries on from the stored replies;
     a callable judge needs a name for that, as in `assize.Judge(ask, name="gateway-v2")`.
     """
-    return Command("judge", [data], options).result()
+    return Command("judge", options, file=data).result()
 
 
 async def judge_async(data: Data, **options: Unpack[JudgeOptions]) -> Result:
     """As `judge`, on the running event loop. Cancelling it keeps what was done."""
-    return await Command("judge", [data], options).result_async()
+    return await Command("judge", options, file=data).result_async()
 
 
 def compare(*data: Data, **options: Unpack[CompareOptions]) -> Result:
@@ -59,12 +62,12 @@ def compare(*data: Data, **options: Unpack[CompareOptions]) -> Result:
 
         assize.compare(before, after, judge="anthropic").summary.win_rate
     """
-    return Command("compare", data, options).result()
+    return Command("compare", options, files=data).result()
 
 
 async def compare_async(*data: Data, **options: Unpack[CompareOptions]) -> Result:
     """As `compare`, on the running event loop. Cancelling it keeps what was done."""
-    return await Command("compare", data, options).result_async()
+    return await Command("compare", options, files=data).result_async()
 
 
 def rank(votes: Data, **options: Unpack[RankOptions]) -> Result:
@@ -72,12 +75,12 @@ def rank(votes: Data, **options: Unpack[RankOptions]) -> Result:
 
     assize.rank("votes.csv").ranking[0].system
     """
-    return Command("rank", [votes], options).result()
+    return Command("rank", options, file=votes).result()
 
 
 async def rank_async(votes: Data, **options: Unpack[RankOptions]) -> Result:
     """As `rank`, on the running event loop. Cancelling it keeps what was done."""
-    return await Command("rank", [votes], options).result_async()
+    return await Command("rank", options, file=votes).result_async()
 
 
 def diff(base: Run, new: Run, **options: Unpack[DiffOptions]) -> Result:
@@ -85,12 +88,12 @@ def diff(base: Run, new: Run, **options: Unpack[DiffOptions]) -> Result:
 
     assize.diff("baseline.json", result).outcome
     """
-    return Command("diff", [base, new], options).result()
+    return Command("diff", options, base=base, new=new).result()
 
 
 async def diff_async(base: Run, new: Run, **options: Unpack[DiffOptions]) -> Result:
     """As `diff`, on the running event loop. Cancelling it keeps what was done."""
-    return await Command("diff", [base, new], options).result_async()
+    return await Command("diff", options, base=base, new=new).result_async()
 
 
 def agree(subject: Data | Result, **options: Unpack[AgreeOptions]) -> Result:
@@ -98,12 +101,12 @@ def agree(subject: Data | Result, **options: Unpack[AgreeOptions]) -> Result:
 
     assize.agree(frame, human=["ann", "bob"], predicted="judge").kappa
     """
-    return Command("agree", [subject], options).result()
+    return Command("agree", options, subject=subject).result()
 
 
 async def agree_async(subject: Data | Result, **options: Unpack[AgreeOptions]) -> Result:
     """As `agree`, on the running event loop. Cancelling it keeps what was done."""
-    return await Command("agree", [subject], options).result_async()
+    return await Command("agree", options, subject=subject).result_async()
 
 
 def audit(data: Data, **options: Unpack[AuditOptions]) -> Result:
@@ -111,12 +114,12 @@ def audit(data: Data, **options: Unpack[AuditOptions]) -> Result:
 
     [probe.name for probe in assize.audit("answers.csv", judge="openai").probes if probe.flagged]
     """
-    return Command("audit", [data], options).result()
+    return Command("audit", options, file=data).result()
 
 
 async def audit_async(data: Data, **options: Unpack[AuditOptions]) -> Result:
     """As `audit`, on the running event loop. Cancelling it keeps what was done."""
-    return await Command("audit", [data], options).result_async()
+    return await Command("audit", options, file=data).result_async()
 
 
 def run(*paths: Path, **options: Unpack[RunOptions]) -> Result:
@@ -124,9 +127,49 @@ def run(*paths: Path, **options: Unpack[RunOptions]) -> Result:
 
     assize.run("tests/evals", agent=lambda text: bot.reply(text), tag="smoke").exit_code
     """
-    return Command("run", paths, options).result()
+    return Command("run", options, paths=paths).result()
 
 
 async def run_async(*paths: Path, **options: Unpack[RunOptions]) -> Result:
     """As `run`, on the running event loop. Cancelling it keeps what was done."""
-    return await Command("run", paths, options).result_async()
+    return await Command("run", options, paths=paths).result_async()
+
+
+def resume(run: Run = "latest", **options: Unpack[ResumeOptions]) -> Result:
+    """Judges the cases of a stored run that are unjudged or in error, under the gates that it began with.
+
+    An agent is not asked again for an answer that it has given. Pass any callable judge or agent again.
+    """
+    return Command("resume", options, run=run).result()
+
+
+async def resume_async(run: Run = "latest", **options: Unpack[ResumeOptions]) -> Result:
+    """As `resume`, on the running event loop. Cancelling it keeps what was done."""
+    return await Command("resume", options, run=run).result_async()
+
+
+def label(run: Run = "latest", **options: Unpack[LabelOptions]) -> Result:
+    """Draws a blind random sample of a run as a sheet for people to fill in, or imports the filled sheets.
+
+    assize.label(result, sample=50, output_file="sheet.xlsx")
+    assize.label(result, import_="sheet.xlsx", rater="ann")
+    """
+    return Command("label", options, run=run).result()
+
+
+async def label_async(run: Run = "latest", **options: Unpack[LabelOptions]) -> Result:
+    """As `label`, on the running event loop. Cancelling it keeps what was done."""
+    return await Command("label", options, run=run).result_async()
+
+
+def tune(run: Run = "latest", **options: Unpack[TuneOptions]) -> Result:
+    """Fits a run's rubric to people's labels, and measures the gain on labels held out.
+
+    assize.tune(result, output_file="tuned.yaml").improved
+    """
+    return Command("tune", options, run=run).result()
+
+
+async def tune_async(run: Run = "latest", **options: Unpack[TuneOptions]) -> Result:
+    """As `tune`, on the running event loop. Cancelling it keeps what was done."""
+    return await Command("tune", options, run=run).result_async()

@@ -17,6 +17,7 @@ from .test_case import EvalCase
 from .trace import Trace
 
 if TYPE_CHECKING:
+    from ._agents import Agent
     from .config import EvaldeckConfig
     from .graders.base import BaseGrader
 
@@ -49,43 +50,45 @@ def given_case(values: dict[str, Any], case: EvalCase) -> dict[str, Any]:
 
 
 class Grading(Work):
-    """`values` is `case` as the engine is to see it. `request` has what differs from a first turn with no history."""
+    """`values` is `case` as the engine is to see it. `answers` is the trace of its one turn, or the agent to ask."""
 
     def __init__(
         self,
-        trace: Trace,
+        answers: Trace | Agent,
         case: EvalCase,
         values: dict[str, Any],
         graders: Sequence[BaseGrader] = (),
         config: EvaldeckConfig | None = None,
         judge: GivenJudge = None,
-        **request: Any,
+        is_alone: bool = False,
     ) -> None:
         super().__init__()
-        self.trace, self.case, self.graders, self.judge = trace, case, graders, judge
+        self.answers, self.case, self.graders, self.judge = answers, case, graders, judge
+        self.traces = [answers] if isinstance(answers, Trace) else []
+        self.asked: object = None
         self.root = config._root() if config else "."
         self.display = Display()
         self.returned: dict[str, GradeResult] = {}
         self.request = {
             "case": given_case(values, case),
-            "turn": 0,
-            "history": values.get("history", []),
-            "answer": {"output": trace.output, "trace": trace.to_dict()},
+            "answer": {"output": answers.output, "trace": answers.to_dict()} if isinstance(answers, Trace) else None,
+            "is_alone": is_alone,
             "config": config._given() if config else {},
             "judge": {"callable": judge._given()} if isinstance(judge, Judge) else judge and {"named": judge},
-        } | request
+        }
 
-    def graded(self) -> Graded:
+    def graded(self) -> list[Graded]:
+        """The grades of each turn that was reached."""
         try:
             return self.read(self.finish())
         except UnavailableError as error:
-            return unavailable(error)
+            return [failed("judge", str(error))]
 
-    async def graded_async(self) -> Graded:
+    async def graded_async(self) -> list[Graded]:
         try:
             return self.read(await self.finish_async())
         except UnavailableError as error:
-            return unavailable(error)
+            return [failed("judge", str(error))]
 
     def start(self) -> _native.Job:
         return _engine.call(_native.start_grading, _engine.dumps(self.request))
@@ -93,6 +96,9 @@ class Grading(Work):
     def serve(self, role: str, name: str, given: Any) -> str | Callable[[], Answer]:
         if role == "judge" and isinstance(judge := self.judge, Judge):
             return lambda: judge._ask(given, self.awaiter)
+        if role == "agent" and not isinstance(agent := self.answers, Trace):
+            self.asked = given
+            return lambda: self.ask(agent, given)
         function, seen = given
         if function["module"]:
             return lambda: self.run_named(function, seen)
@@ -108,6 +114,13 @@ class Grading(Work):
         elif (waiting := json.loads(job.progress())["waiting"]).startswith("downloading"):
             self.display(waiting)
 
+    def ask(self, agent: Agent, request: dict[str, Any]) -> Answer:
+        trace, answer = agent.answer(request | {"id": len(self.traces)})
+        # An answer that comes after its time-out belongs to no turn.
+        if self.asked is request:
+            self.traces.append(trace)
+        return {"value": answer}
+
     def run_named(self, function: dict[str, str], seen: Any) -> Answer:
         found = load(function["module"], function["name"], folder=self.root)
         return {"value": engine_module("worker").grader(found)(seen)["output"]}
@@ -116,7 +129,7 @@ class Grading(Work):
         grader = self.graders[int(index)]
         try:
             grade = grader.grade_async if self.awaiter.loop else grader.grade
-            result = self.awaiter.finish(grade(self.trace, self.case))
+            result = self.awaiter.finish(grade(self.traces[-1], self.case))
         except Exception as error:
             return {"failed": describe(error)}
         if not isinstance(result, GradeResult):
@@ -124,29 +137,34 @@ class Grading(Work):
         self.returned[index] = result
         return {"value": {"status": result.status, "message": result.message}}
 
-    def read(self, product: _native.Report | str) -> Graded:
+    def read(self, product: _native.Report | str) -> list[Graded]:
         assert isinstance(product, str)
-        found = json.loads(product)
-        grades = [self.grade(mark) for mark in found["marks"]]
-        return GradeStatus(found["verdict"]) if grades else GradeStatus.PASS, grades
+        found, turns = json.loads(product), []
+        for turn, trace in zip(found["turns"], self.traces, strict=False):
+            grades = [self.grade(result, trace) for result in turn["results"]]
+            turns.append((GradeStatus(turn["verdict"]) if grades else GradeStatus.PASS, grades))
+        if found["error"]:
+            del self.traces[len(turns) :]
+            turns.append(failed("execution", f"The agent gave no answer: {found['error']}"))
+        return turns
 
-    def grade(self, mark: dict[str, Any]) -> GradeResult:
-        function = mark.get("function")
+    def grade(self, result: dict[str, Any], trace: Trace) -> GradeResult:
+        function = result.get("function")
         if function and not function["module"] and function["name"] in self.returned:
             return self.returned[function["name"]]
-        status = GradeStatus.SKIP if mark["status"] == "skipped" else GradeStatus(mark["status"])
-        grade = GradeResult(grader_name=mark["name"], status=status, score=mark["score"], message=mark["because"])
-        if finding := mark.get("finding"):
+        status = GradeStatus.SKIP if result["status"] == "skipped" else GradeStatus(result["status"])
+        grade = GradeResult(grader_name=result["name"], status=status, score=result["score"], message=result["because"])
+        if finding := result.get("finding"):
             grade.expected, grade.actual = finding["expected"], finding["actual"]
             if grade.actual is None:
-                grade.actual = self.trace.output
-        elif "top" in mark and (criteria := mark["grades"]):
-            grade.details = {"model": criteria[0].get("judge"), "raw_score": mark["score"], "criteria": criteria}
-            grade.score = mark["score"] / mark["top"] if mark["score"] is not None and mark["top"] else None
+                grade.actual = trace.output
+        elif "top" in result and (criteria := result["grades"]):
+            grade.details = {"model": criteria[0].get("judge"), "raw_score": result["score"], "criteria": criteria}
+            grade.score = result["score"] / result["top"] if result["score"] is not None and result["top"] else None
             if len(criteria) == 1 and status in (GradeStatus.PASS, GradeStatus.FAIL):
                 grade.message = criteria[0]["explanation"] or grade.message
         return grade
 
 
-def unavailable(error: UnavailableError) -> Graded:
-    return GradeStatus.ERROR, [GradeResult.error_result("judge", str(error))]
+def failed(name: str, cause: str) -> Graded:
+    return GradeStatus.ERROR, [GradeResult.error_result(name, cause)]

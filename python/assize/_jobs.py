@@ -37,12 +37,15 @@ class Work:
         try:
             while not job.wait(TICK):
                 self._attend(job)
+                self.show(job, False)
         except BaseException:
+            # The calls in flight are paid for, so they get a moment to end. A second Ctrl-C leaves at once.
             job.cancel()
             while not job.wait(TICK):
-                pass
+                self._attend(job)
             raise
         finally:
+            job.abandon()
             self.awaiter.cancel()
             self.show(job, True)
         return _engine.call(job.product)
@@ -53,12 +56,14 @@ class Work:
         try:
             while not await in_thread(job.wait, TICK):
                 self._attend(job)
+                self.show(job, False)
         except BaseException as error:
             job.cancel()
             while not isinstance(error, GeneratorExit) and not await in_thread(job.wait, TICK):
-                pass
+                self._attend(job)
             raise
         finally:
+            job.abandon()
             self.awaiter.cancel()
             self.show(job, True)
         return _engine.call(job.product)
@@ -70,7 +75,6 @@ class Work:
                 job.answer(number, served)
             else:
                 THREADS.submit(_answer, job, number, served)
-        self.show(job, False)
 
 
 def _answer(job: _native.Job, number: int, serve: Callable[[], Answer]) -> None:

@@ -1,4 +1,4 @@
-"""The command line's options as keywords. `assize COMMAND --help` describes each."""
+"""The types of each request's keywords, for editors and type checkers. `assize COMMAND --help` describes each."""
 
 from __future__ import annotations
 
@@ -14,10 +14,13 @@ Path = str | os.PathLike[str]
 Names = str | Sequence[str]
 
 
-class Common(TypedDict, total=False):
-    output_file: Path | Sequence[Path] | None
+class Project(TypedDict, total=False):
     store: Path | None
     config: Path | None
+
+
+class Common(Project, total=False):
+    output_file: Path | Sequence[Path] | None
 
 
 class RankOptions(Common, total=False):
@@ -46,7 +49,6 @@ class Judging(Common, total=False):
 class Gates(TypedDict, total=False):
     min_pass_rate: float | None
     fail_on_warning: bool
-    stop_early: bool
     baseline: Path | Any
     margin: float | None
 
@@ -61,7 +63,7 @@ class Question(TypedDict, total=False):
 
 
 class JudgeOptions(RankOptions, Judging, Gates, Rubric, total=False):
-    pass
+    stop_early: bool
 
 
 class CompareOptions(RankOptions, Judging, Rubric, Question, total=False):
@@ -98,6 +100,38 @@ class RunOptions(Judging, Gates, total=False):
     rejudge: Path | Any
     themes: bool
     verbose: bool
+    stop_early: bool
+
+
+class Callables(TypedDict, total=False):
+    """Those that the run began with."""
+
+    judge: JudgeLike | Sequence[JudgeLike] | None
+    progress: bool | Callable[[Progress], object]
+
+
+class ResumeOptions(Common, Gates, Callables, total=False):
+    agent: Callable[..., Any] | None
+
+
+class LabelOptions(Project, total=False):
+    sample: int | None
+    unlabelled: bool
+    criterion: Names | None
+    output_file: Path | None
+    import_: Path | Sequence[Path] | None
+    rater: str | None
+    sheet: str | None
+    export_gold: Path | None
+    force: bool
+
+
+class TuneOptions(Project, Callables, total=False):
+    output_file: Path | None
+    force: bool
+    grader: str | None
+    no_calls: bool
+    budget: float | None
 
 
 KEYWORDS: dict[str, Any] = {
@@ -108,6 +142,9 @@ KEYWORDS: dict[str, Any] = {
     "diff": DiffOptions,
     "agree": AgreeOptions,
     "run": RunOptions,
+    "resume": ResumeOptions,
+    "label": LabelOptions,
+    "tune": TuneOptions,
 }
 
 
@@ -122,12 +159,3 @@ def check_keywords(command: str, options: Mapping[str, object]) -> None:
 def listed(value: Any) -> list[Any]:
     """One value, several or none, as a list."""
     return [] if value is None else list(value) if isinstance(value, (list, tuple, set, frozenset)) else [value]
-
-
-def flags(keyword: str, value: Any) -> list[str]:
-    flag = f"--{keyword.replace('_', '-')}"
-    if isinstance(value, bool):
-        return [flag] if value else []
-    if isinstance(value, Mapping):
-        return [f"{flag}={key}={item}" for key, item in value.items()]
-    return [f"{flag}={os.fspath(item) if isinstance(item, os.PathLike) else item}" for item in listed(value)]

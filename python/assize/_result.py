@@ -36,8 +36,8 @@ class Result:
     The cases stay in the store until they are asked for.
     """
 
-    def __init__(self, report: _native.Report, inputs: Sequence[str], store: object) -> None:
-        self._report, self._store = report, store
+    def __init__(self, report: _native.Report, inputs: Sequence[str]) -> None:
+        self._report = report
         self._head: Record = json.loads(report.head(), object_hook=Record)
         self._inputs = [os.path.abspath(path) for path in inputs if os.path.isfile(path)]
 

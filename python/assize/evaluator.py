@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import uuid
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import datetime
@@ -16,7 +15,7 @@ from ._callables import Awaiter, describe, in_thread, wait_for
 from ._grading import GivenJudge, Graded, Grading, first_turn, given_case, with_graders
 from ._judges import JudgeLike, as_judge
 from .config import EvaldeckConfig
-from .errors import InvalidError, UnavailableError
+from .errors import InvalidError
 from .graders.base import EVALUATOR, BaseGrader
 from .metrics import BaseMetric, DurationMetric, StepCountMetric, TokenUsageMetric, ToolCallCountMetric
 from .results import EvaluationResult, GradeResult, GradeStatus, RunResult, SuiteResult, TurnResult
@@ -28,7 +27,6 @@ OnResult = Callable[[EvaluationResult], object]
 
 # As for `assize run`.
 WORKERS = 16
-TIMEOUT = 30.0
 
 
 class Evaluator:
@@ -114,7 +112,8 @@ class Evaluator:
         if not any(suite.test_cases for suite in suites):
             raise InvalidError("there is no test case to run")
         for case in (case for suite in suites for case in suite.test_cases if case.turns):
-            _engine.read("check", given_case(with_graders(case._values(), _last_turn(case), self.graders), case))
+            values = with_graders(case._values(), _last_turn(case), self.graders)
+            _engine.read("check", {"case": given_case(values, case), "config": config._given()})
         agent = await in_thread(Agent, function, config, awaiter)
         results = []
         with self._at_work() as judge, contextlib.ExitStack() as ending:
@@ -135,36 +134,24 @@ class Evaluator:
     async def _converse(
         self, case: EvalCase, agent: Agent, limits: dict[str, Any], judge: GivenJudge
     ) -> EvaluationResult:
+        """The engine holds the conversation. This puts what came of it into evaldeck's classes."""
         result, last = _begin(case), _last_turn(case)
         if not case.turns:
             result.add_grade(GradeResult.error_result("execution", "The case has no input."))
-        values = with_graders(case._values(), last, self.graders)
-        history = values.get("history", [])
-        context = "\n\n".join(case.context) if isinstance(case.context, list) else case.context
-        known = {"case": case.name, "session": uuid.uuid4().hex, "context": context, "metadata": case.metadata}
-        timeout = case.timeout or limits.get("timeout") or TIMEOUT
-        retries = limits.get("retries") or 0 if case.retries is None else case.retries
+            return _end(result)
+        values = {key: limits[key] for key in ("timeout", "retries") if limits.get(key)}
+        values |= {key: value for key, value in case._values().items() if value is not None}
+        grading = Grading(agent, last, with_graders(values, last, self.graders), self.graders, self.config, judge)
+        graded = await grading.graded_async()
         for index, turn in enumerate(case.turns):
-            done = TurnResult(turn_index=index, user_input=turn.user, status=GradeStatus.SKIP)
-            if result.failed_at_turn is not None:
-                done.skipped = True
-                result.add_turn_result(done)
-                continue
-            asked = known | {"id": index, "input": turn.user, "history": history}
-            try:
-                trace, answer = await agent.answer(asked, timeout, retries)
-            except UnavailableError as error:
-                done.status, done.grades = GradeStatus.ERROR, [GradeResult.error_result("execution", str(error))]
-            else:
-                said: dict[str, Any] = {"turn": index, "history": history, "answer": answer}
-                grading = Grading(trace, last, values, self.graders, self.config, judge, **said)
-                done.status, done.grades = await grading.graded_async()
+            done = TurnResult(turn_index=index, user_input=turn.user, status=GradeStatus.SKIP, skipped=index >= len(graded))
+            if not done.skipped:
+                done.status, done.grades = graded[index]
+            for trace in grading.traces[index : index + 1]:
                 done.trace_id, done.duration_ms, result.trace_id = trace.id, trace.duration_ms, trace.id
-                spoken = [("user", turn.user), ("assistant", trace.output or "")]
-                history = history + [{"role": role, "content": text} for role, text in spoken]
-                if turn is case.turns[-1]:
-                    await self._measure(result, trace, last)
             result.add_turn_result(done)
+        if len(grading.traces) == len(case.turns):
+            await self._measure(result, grading.traces[-1], last)
         return _end(result)
 
 
@@ -246,8 +233,8 @@ def _begin(case: EvalCase) -> EvaluationResult:
     return EvaluationResult(test_case_name=case.name, status=GradeStatus.PASS)
 
 
-def _graded(result: EvaluationResult, trace: Trace, graded: Graded) -> EvaluationResult:
-    (result.status, result.grades), result.trace_id = graded, trace.id
+def _graded(result: EvaluationResult, trace: Trace, graded: list[Graded]) -> EvaluationResult:
+    (result.status, result.grades), result.trace_id = graded[0], trace.id
     return result
 
 

@@ -1,19 +1,19 @@
 //! The command line of assize. The binary and the Python package both start it through [`run`].
 
-mod app;
-mod args;
 mod commands;
-pub mod host;
 mod output;
+mod process;
 mod progress;
-mod service;
+
+pub use process::show_what_agents_print;
 
 use std::ffi::OsString;
 
-use assize_engine::{Error, ErrorKind, Result};
+use assize_core::{Error, ErrorKind, Result};
+use assize_service::{Context, Location};
 use clap::Parser;
 
-use crate::{app::App, commands::Command};
+use crate::commands::Command;
 
 const EXIT_CODES: &str = "Exit codes:
   0  done, and any gate holds
@@ -28,7 +28,7 @@ struct Cli {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
-    app: App,
+    location: Location,
 }
 
 /// Runs the command that `args` spell, the program's name first, and gives its exit code.
@@ -46,7 +46,7 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
-fn carry_out(Cli { command, app }: Cli) -> Result<u8> {
+fn carry_out(Cli { command, location }: Cli) -> Result<u8> {
     // Judging waits on the network, and one thread spends the least CPU on that.
     let mut builder = match command.serves() {
         true => tokio::runtime::Builder::new_multi_thread(),
@@ -54,8 +54,9 @@ fn carry_out(Cli { command, app }: Cli) -> Result<u8> {
     };
     let runtime = builder.enable_all().build().map_err(|error| Error::unavailable(format!("cannot start: {error}")))?;
     let ended = runtime.block_on(async {
-        let ended = command.run(&app).await;
-        app.close().await;
+        let mut context = Context::new(location);
+        let ended = command.run(&mut context).await;
+        context.close().await;
         ended
     });
     // A read of standard input, or a batch of the embedded judge, may never be needed now.

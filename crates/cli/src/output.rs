@@ -1,82 +1,39 @@
 //! Where results go: standard output and the report files. Errors and asides go to standard error.
 
-use std::{
-    io::{self, IsTerminal, Write},
-    path::{Path, PathBuf},
-};
+use std::io::{self, IsTerminal, Write};
 
-use assize_engine::{Error, Result, gate::Standing};
+use assize_analysis::gate::Standing;
+use assize_core::{Error, Result};
 use assize_report::{
     Format, LogSafe, Report, log_safe,
     terminal::{Screen, inert},
 };
+use assize_service::{Context, Output, Request};
 
-use crate::host;
-
-#[derive(Debug, clap::Args)]
-#[command(next_help_heading = "Output")]
-pub struct OutputArgs {
-    /// What to print: text, json, jsonl, csv, markdown, junit or html [default: text]
-    #[arg(long, value_name = "FORMAT")]
-    pub format: Option<Format>,
-    /// Also write a report: .html, .xlsx, .csv, .json, .jsonl, .md, or .xml for JUnit. May repeat
-    #[arg(long, value_name = "PATH")]
-    pub output_file: Vec<PathBuf>,
-    /// The format of every file, whatever its name.
-    #[arg(skip)]
-    pub files_as: Option<Format>,
+/// Runs `request`, prints its report and writes its files. Gives what the command comes to.
+pub async fn answer(request: impl Request, output: Output, context: &mut Context) -> Result<Standing> {
+    if output.format == Some(Format::Xlsx) && output.output_file.is_empty() && io::stdout().is_terminal() {
+        return Err(Error::invalid("a workbook cannot be shown on a terminal").help("use --output-file report.xlsx"));
+    }
+    output.check()?;
+    let (watch, bar) = crate::progress::watch();
+    (context.output, context.watch) = (output, watch);
+    let report = Box::pin(request.run(context)).await;
+    bar.finish_and_clear();
+    deliver(&context.output, &report?).await
 }
 
-impl OutputArgs {
-    /// Refuses, before anything is spent, a file of unknown format and one that would replace an input.
-    pub fn check(&self, inputs: &[impl AsRef<Path>]) -> Result<()> {
-        if self.format == Some(Format::Xlsx) && self.output_file.is_empty() && io::stdout().is_terminal() {
-            return Err(
-                Error::invalid("a workbook cannot be shown on a terminal").help("use --output-file report.xlsx")
-            );
-        }
-        for file in &self.output_file {
-            self.format_of(file)?;
-            let existing = file.canonicalize().ok();
-            if existing.is_some() && inputs.iter().any(|input| input.as_ref().canonicalize().ok() == existing) {
-                return Err(Error::invalid(format!(
-                    "the report would replace {}, which is being read",
-                    file.display()
-                ))
-                .help("give --output-file another name"));
-            }
-        }
-        Ok(())
+pub async fn deliver(output: &Output, report: &Report) -> Result<Standing> {
+    match output.format.unwrap_or(Format::Text) {
+        Format::Text => print(&Screen::stdout().report(report))?,
+        Format::Xlsx if io::stdout().is_terminal() => print(&Screen::stdout().report(report))?,
+        Format::Csv => report.write(Format::Csv, &mut LogSafe::new(Stdout, Format::Csv)).await?,
+        format => report.write(format, &mut Stdout).await?,
     }
-
-    fn format_of(&self, file: &Path) -> Result<Format> {
-        self.files_as.map_or_else(|| Format::of(file), Ok).or_else(|unknown| self.format.ok_or(unknown))
-    }
-
-    /// Prints the report and writes its files. Gives what the command comes to.
-    pub async fn deliver(&self, report: &Report) -> Result<Standing> {
-        self.print(report).await?;
-        for file in &self.output_file {
-            report.save(self.format_of(file)?, file).await?;
-            if host::current().is_none() {
-                aside(&format!("Wrote {}", file.display()));
-            }
-        }
-        Ok(report.standing())
-    }
-
-    pub async fn print(&self, report: &Report) -> Result<()> {
-        if let Some(host) = host::current() {
-            host.receive(report.clone());
-            return Ok(());
-        }
-        match self.format.unwrap_or(Format::Text) {
-            Format::Text => print(&Screen::stdout().report(report)),
-            Format::Xlsx if io::stdout().is_terminal() => print(&Screen::stdout().report(report)),
-            Format::Csv => report.write(Format::Csv, &mut LogSafe::new(Stdout, Format::Csv)).await,
-            format => report.write(format, &mut Stdout).await,
-        }
-    }
+    output.save(report).await?;
+    output.output_file.iter().for_each(|file| aside(&format!("Wrote {}", file.display())));
+    report.asides.iter().for_each(|text| aside(text));
+    Ok(report.standing())
 }
 
 /// Standard output, where a reader that has seen enough, such as `head`, is no error.

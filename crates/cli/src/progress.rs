@@ -1,16 +1,19 @@
 //! A run's progress on standard error, and Ctrl-C.
 
 use std::{
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
 
-use assize_engine::{Event, Watch, pipeline::Notice};
+use assize_core::lock;
+use assize_pipeline::{Event, Watch};
 use assize_report::{
     figures::{count, counted, excerpt},
     terminal::inert,
 };
-use indicatif::{HumanBytes, HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
+use assize_store::Ending;
+use indicatif::{HumanDuration, MultiProgress, ProgressBar, ProgressStyle};
+use tokio_util::sync::CancellationToken;
 
 use crate::output::aside;
 
@@ -19,14 +22,14 @@ const DOWNLOAD: &str = "{bar:24.cyan/dim} {bytes}/{total_bytes}, downloading the
 /// How often a log, which cannot redraw a bar, gets a line.
 const LOG_EVERY: Duration = Duration::from_secs(15);
 
-/// Shows the progress of `work`. Ctrl-C and SIGTERM cancel it through its watch, so what was judged is kept.
-pub async fn follow<T>(work: impl AsyncFnOnce(&Watch) -> T) -> T {
-    if let Some(host) = crate::host::current() {
-        return work(&host.watch()).await;
-    }
+/// A watch that shows a request's progress, and its bar, which the caller clears.
+///
+/// From the first event on, Ctrl-C and SIGTERM cancel the watch, so that what was paid for is kept. Before it, there is
+/// nothing to keep.
+pub fn watch() -> (Watch, ProgressBar) {
     let bars = MultiProgress::new();
     let bar = bars.add(ProgressBar::no_length().with_style(style(BAR)));
-    let state = Progress {
+    let progress = Mutex::new(Progress {
         bars,
         download: None,
         bar: bar.clone(),
@@ -35,21 +38,22 @@ pub async fn follow<T>(work: impl AsyncFnOnce(&Watch) -> T) -> T {
         doing: String::new(),
         logged: None,
         began: Instant::now(),
-    };
-    let state = Arc::new(Mutex::new(state));
-    let watch = Watch::new(move |event| state.lock().unwrap_or_else(PoisonError::into_inner).show(event));
-    let cancel = watch.cancel.clone();
-    let signals = tokio::spawn(async move {
-        interrupted().await;
-        cancel.cancel();
-        // Listening has switched off the default action, so a second signal must end the process from here.
-        interrupted().await;
-        std::process::exit(3);
     });
-    let ended = work(&watch).await;
-    drop(signals);
-    bar.finish_and_clear();
-    ended
+    let (cancel, listening) = (CancellationToken::new(), std::sync::Once::new());
+    let signalled = cancel.clone();
+    let on_event = Arc::new(move |event| {
+        listening.call_once(|| drop(tokio::spawn(cancel_on_signal(signalled.clone()))));
+        lock(&progress).show(event);
+    });
+    (Watch { on_event, cancel }, bar)
+}
+
+async fn cancel_on_signal(cancel: CancellationToken) {
+    interrupted().await;
+    cancel.cancel();
+    // Listening has switched off the default action, so a second signal must end the process from here.
+    interrupted().await;
+    std::process::exit(3);
 }
 
 fn style(template: &str) -> ProgressStyle {
@@ -82,7 +86,7 @@ struct Progress {
 
 impl Progress {
     fn show(&mut self, event: Event) {
-        let is_news = !matches!(event, Event::Started { .. } | Event::Judged { .. });
+        let is_news = !matches!(event, Event::Started { .. } | Event::Judged(_));
         match event {
             Event::Started { total, remaining, .. } => {
                 self.bar.set_length(total);
@@ -92,27 +96,24 @@ impl Progress {
                     self.bar.enable_steady_tick(Duration::from_millis(200));
                 }
             }
-            Event::Judged { verdict } => {
+            Event::Judged(ending) => {
                 self.bar.inc(1);
-                self.errors += u64::from(verdict == "error");
+                self.errors += u64::from(ending == Ending::ERROR);
                 if self.retries == 0 {
                     self.doing.clear();
                 }
             }
-            Event::Notice(Notice::Retry { cause, .. }) => {
+            Event::Retry(cause) => {
                 self.retries += 1;
                 self.doing = format!("retry {}: {}", count(self.retries), excerpt(&cause, 160));
             }
-            Event::Notice(Notice::Download { done, total }) if done == total => {
+            Event::Download { done, total } if done == total => {
                 self.download = None;
                 self.doing.clear();
                 self.bar.reset_eta();
             }
-            Event::Notice(Notice::Download { done, total }) if self.bar.is_hidden() => {
-                self.doing =
-                    format!("downloading the judge's model, once: {} of {}", HumanBytes(done), HumanBytes(total));
-            }
-            Event::Notice(Notice::Download { done, total }) => {
+            Event::Download { .. } if self.bar.is_hidden() => self.doing = event.waiting().unwrap_or_default(),
+            Event::Download { done, total } => {
                 let start = || self.bars.insert(0, ProgressBar::new(total).with_style(style(DOWNLOAD)));
                 return self.download.get_or_insert_with(start).set_position(done);
             }

@@ -1,9 +1,11 @@
 //! A case: one thing to judge.
 
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 
-use crate::{Key, Trace};
+use crate::{Key, Message, Trace, check::Texts, test::Test};
 
 /// One thing to judge. Its serde form is the stored one; [`Case::to_row`] is the one that users see.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -16,7 +18,7 @@ pub struct Case {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reference: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub context: Option<String>,
+    pub context: Option<Passages>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<Message>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -39,13 +41,44 @@ pub struct Case {
     /// The other columns, by header.
     #[serde(skip_serializing_if = "Map::is_empty")]
     pub extra: Map<String, Value>,
+    /// Its own turns and graders, as a suite gives them. A case with none is graded by its run's rubric.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test: Option<Box<Test>>,
 }
 
-/// One earlier turn of a conversation.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Message {
-    pub role: String,
-    pub content: String,
+/// The sources that an answer should keep to, in the order that they were retrieved. One is written as a plain text.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(from = "Texts")]
+pub struct Passages(pub Vec<String>);
+
+impl Passages {
+    /// `None` where there is no text.
+    pub fn of(passages: Vec<String>) -> Option<Self> {
+        passages.iter().any(|passage| !passage.is_empty()).then_some(Self(passages))
+    }
+
+    /// All of them, as paragraphs.
+    pub fn text(&self) -> Cow<'_, str> {
+        match self.0.as_slice() {
+            [one] => one.into(),
+            several => several.join("\n\n").into(),
+        }
+    }
+}
+
+impl From<Texts> for Passages {
+    fn from(texts: Texts) -> Self {
+        Self(texts.0)
+    }
+}
+
+impl Serialize for Passages {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0.as_slice() {
+            [one] => one.serialize(serializer),
+            several => several.serialize(serializer),
+        }
+    }
 }
 
 /// The second output of a pair.
@@ -57,11 +90,20 @@ pub struct Rival {
 
 /// A hash of what a case was asked, in which spacing and line ends do not count.
 pub fn question_key(history: &[Message], input: &str) -> Key {
-    let texts = history.iter().map(|turn| turn.content.as_str()).chain([input]);
+    let texts = history.iter().map(Message::text).chain([input.into()]);
     Key::of(texts.map(|text| text.split_whitespace().collect::<Vec<_>>().join(" ")))
 }
 
 impl Case {
+    /// About how many bytes it adds to a request.
+    pub fn size(&self) -> usize {
+        serde_json::to_vec(self).map_or(0, |json| json.len())
+    }
+
+    pub fn context_text(&self) -> Option<Cow<'_, str>> {
+        self.context.as_ref().map(Passages::text)
+    }
+
     /// The case as one flat object under the product's field names, which reads back as the same case.
     pub fn to_row(&self) -> Map<String, Value> {
         let (output, system) = if self.rival.is_some() { ("output_a", "system_a") } else { ("output", "system") };
@@ -76,8 +118,8 @@ impl Case {
             (output, json!(self.output)),
             ("output_b", json!(self.rival.as_ref().map(|rival| &rival.output))),
             ("reference", reference),
-            ("context", json!(self.context)),
-            ("history", json!((!self.history.is_empty()).then_some(&self.history))),
+            ("context", json!(self.context_text())),
+            ("history", json!((!self.history.is_empty()).then(|| Message::as_texts(&self.history)))),
             ("trace", json!(self.trace)),
             (system, json!(self.system)),
             ("system_b", json!(self.rival.as_ref().map(|rival| &rival.system))),

@@ -317,3 +317,11 @@ fn quoted(texts: &[impl AsRef<str>]) -> String {
         more => format!("{shown} and {more} more"),
     }
 }
+
+impl Check {
+    /// Whether it reads what an agent did, and not only its output.
+    pub fn reads_trace(&self) -> bool {
+        use Check::{Contains, Equals, JsonSchema, NotContains, Regex};
+        !matches!(self, Contains { .. } | NotContains { .. } | Equals { .. } | Regex { .. } | JsonSchema { .. })
+    }
+}

@@ -74,18 +74,18 @@ pub struct Evidence {
 #[derive(Debug, Clone, Serialize)]
 pub struct Decide {
     pub input: String,
-    pub questions: Vec<Question>,
+    pub questions: Vec<DecisionQuestion>,
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Question {
+pub struct DecisionQuestion {
     pub name: String,
     pub instructions: String,
     /// Descriptions of the levels, lowest first. Empty for a yes/no question.
     pub levels: Vec<String>,
 }
 
-/// The answer to one [`Question`]. The text of the reply is a JSON array of these, in the order asked.
+/// The answer to one [`DecisionQuestion`]. The text of the reply is a JSON array of these, in the order asked.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Decision {

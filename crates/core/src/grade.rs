@@ -5,7 +5,7 @@ use std::fmt;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Key, Spend, gold::Matching, screen::Warning};
+use crate::{Scale, Spend, gold::Matching};
 
 /// How one criterion or check went.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,6 +97,9 @@ pub struct Grade {
     pub status: Status,
     /// Only a `pass` or a `fail` can have one.
     pub score: Option<f64>,
+    /// The scale of a score in a suite, whose graders may each have their own.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale: Option<Scale>,
     /// The judge's explanation, or the cause of a skip or an error.
     pub explanation: String,
     pub issues: Vec<String>,
@@ -123,50 +126,6 @@ impl Grade {
     /// A grade with no score.
     pub fn new(criterion: impl Into<String>, status: Status, explanation: impl Into<String>) -> Self {
         Self { criterion: criterion.into(), status, explanation: explanation.into(), ..Self::default() }
-    }
-}
-
-/// A judged case.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Outcome {
-    pub id: String,
-    pub verdict: Verdict,
-    /// The weighted mean, when no grade is missing. With several votes, their median.
-    pub score: Option<f64>,
-    /// What decided the verdict, in one sentence.
-    pub because: String,
-    /// With several votes, each criterion's median grade.
-    pub grades: Vec<Grade>,
-    pub warnings: Vec<Warning>,
-    /// Each repeat's and each panel member's own verdict, when there are several.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub votes: Vec<Vote>,
-    /// The repeats of one judge both passed and failed it.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub unstable: bool,
-    /// Some vote or grade ended in an error, though the verdict did not.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub incomplete: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub system: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub group: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub tags: Vec<String>,
-    /// In a suite, a hash of all that grades this case. Two outcomes are comparable only if it is the same.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub graders: Option<Key>,
-    /// In a suite, whether a new failure loses a baseline's gate by itself, where the case says so.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub critical: Option<bool>,
-}
-
-impl Outcome {
-    /// Whether it failed on a fact, such as a check or an empty answer, and not only on a judge's word.
-    pub fn failed_a_check(&self) -> bool {
-        let mut grades = self.grades.iter().chain(self.votes.iter().flat_map(|vote| &vote.grades));
-        self.verdict == Verdict::Fail && grades.any(|grade| grade.status == Status::Fail && grade.judge.is_none())
     }
 }
 

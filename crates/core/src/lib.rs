@@ -1,30 +1,48 @@
 //! The words of assize as types, and the pure logic over them. No I/O happens here.
 
+mod attempt;
 mod case;
+mod conversation;
 mod error;
 mod exchange;
 mod grade;
+mod options;
+mod reading;
 mod rubric;
 mod scale;
 mod trace;
 
+pub mod audit;
 pub mod builtin;
 pub mod check;
 pub mod gold;
-pub mod grader;
+pub mod grading;
 pub mod pairwise;
 pub mod privacy;
 pub mod prompt;
 pub mod redact;
 pub mod reply;
 pub mod screen;
+pub mod test;
+pub mod text;
 pub mod verdict;
 pub mod yaml;
 
-pub use case::{Case, Message, Rival, question_key};
+pub use attempt::{Answer, AnsweredTurn, Attempt, GraderResult, Outcome};
+pub use case::{Case, Passages, Rival, question_key};
+pub use conversation::{Content, Message, Part};
 pub use error::{Error, ErrorKind, Result, nearest};
-pub use exchange::{Chat, Decide, Decision, Evidence, Finish, Key, Narrow, Question, Reply, Request, Spend, Usage};
-pub use grade::{Grade, Outcome, Status, Verdict, Vote};
+pub use exchange::{
+    Chat, Decide, Decision, DecisionQuestion, Evidence, Finish, Key, Narrow, Reply, Request, Spend, Usage,
+};
+pub use grade::{Grade, Status, Verdict, Vote};
+pub use options::{Gates, Options, PrivacySettings, Seconds, pairs};
+pub use reading::{Leftover, LeftoverKind, Reading};
 pub use rubric::{Bands, Criterion, Example, Rubric};
 pub use scale::{Scale, show_score};
 pub use trace::{Step, StepKind, StepStatus, Tokens, Trace, TraceStatus};
+
+/// Locks state, such as a list or a count, that stays valid whatever panicked while holding it.
+pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

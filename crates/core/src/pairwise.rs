@@ -4,7 +4,7 @@ mod comparer;
 
 use std::fmt;
 
-pub use comparer::{Comparer, Question};
+pub use comparer::{Comparer, PairQuestion};
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
@@ -22,7 +22,7 @@ impl Order {
 }
 
 /// The result of one reply, one judge or one pair, in the sides of the user's file.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Winner {
     A,
@@ -197,4 +197,16 @@ pub fn outputs(case: &Case) -> [&str; 2] {
 /// What two spellings of one system's name have in common. Other punctuation counts, as in `gpt-4.1` and `gpt-41`.
 pub fn system_key(name: &str) -> String {
     name.trim().trim_end_matches('.').nfkc().flat_map(char::to_lowercase).collect()
+}
+
+/// Who wrote each side of a pair.
+pub fn systems(case: &Case) -> [Option<&str>; 2] {
+    [case.system.as_deref(), case.rival.as_ref().and_then(|rival| rival.system.as_deref())]
+}
+
+/// The side that a person chose, where the pair has a label that names one.
+pub fn labelled_winner(case: &Case) -> Option<Winner> {
+    let label = case.label.as_ref()?;
+    let text = label.as_str().map_or_else(|| label.to_string(), str::to_owned);
+    Winner::read(&text, systems(case).map(Option::unwrap_or_default))
 }

@@ -8,7 +8,7 @@ use std::{borrow::Cow, ops::Deref};
 use serde_json::{Map, Value, value::to_raw_value};
 
 use crate::{
-    Case, Chat, Decide, Narrow, Question, Request, Result, Rubric, builtin,
+    Case, Chat, Decide, DecisionQuestion, Narrow, Request, Result, Rubric, builtin,
     prompt::same_name,
     redact::{Names, Redactor},
 };
@@ -102,8 +102,10 @@ impl Privacy {
             label,
             rival,
             extra,
+            test,
             place: _,
         } = case;
+        *test = None;
         let mut taken = Vec::new();
         take(id, self.withholds("id"), &mut taken);
         take(input, self.withholds("input"), &mut taken);
@@ -119,8 +121,15 @@ impl Privacy {
         take(label, self.withholds("label"), &mut Vec::new());
         self.withhold_keys(extra, &mut taken);
         // The outputs and references are what is being judged, so they stay whole.
-        let mut shown: Vec<_> = [input].into_iter().chain(context).collect();
-        shown.extend(history.iter_mut().map(|message| &mut message.content));
+        let mut shown: Vec<_> =
+            [input].into_iter().chain(context.iter_mut().flat_map(|context| &mut context.0)).collect();
+        for message in history {
+            message.edit(
+                &mut taken,
+                |taken, text| self.withhold_in_text(text, taken),
+                |taken, value| self.withhold_within(value, taken),
+            );
+        }
         trace.iter_mut().for_each(|trace| self.withhold_keys(&mut trace.metadata, &mut taken));
         for step in trace.iter_mut().flat_map(|trace| &mut trace.steps) {
             self.withhold_keys(&mut step.metadata, &mut taken);
@@ -129,7 +138,7 @@ impl Privacy {
             shown.extend([&mut step.input, &mut step.output, &mut step.error].into_iter().flatten());
         }
         shown.into_iter().for_each(|text| self.withhold_in_text(text, &mut taken));
-        // A list of passages is one text by now, of which an answer may quote any paragraph.
+        // An answer may quote any paragraph.
         let mut texts = Vec::new();
         let mut keep = |text: &mut String| texts.extend(text.split("\n\n").map(str::to_owned));
         taken.iter_mut().for_each(|value| each_string(value, &mut keep));
@@ -216,7 +225,7 @@ impl Privacy {
             Request::Narrow(Narrow::Conveys { output, item }) => [output, item].into_iter().for_each(edit),
             Request::Decide(Decide { input, questions }) => {
                 edit(input);
-                for Question { instructions, levels, name: _ } in questions {
+                for DecisionQuestion { instructions, levels, name: _ } in questions {
                     [instructions].into_iter().chain(levels).for_each(&mut edit);
                 }
             }

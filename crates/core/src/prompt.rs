@@ -1,9 +1,11 @@
 //! Putting a case into a prompt as data: its fields, the delimiters around them, and users' templates.
 
+mod phrases;
 mod template;
 
 use std::{borrow::Cow, fmt::Write};
 
+pub use phrases::Phrases;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 pub use template::Template;
@@ -33,6 +35,8 @@ pub struct Wording {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Setting {
     pub wording: Wording,
+    #[serde(default)]
+    pub phrases: Phrases,
     /// The value of `today_date`.
     pub today: String,
     /// Each field with the header it was read from, so that a prompt can name either.
@@ -42,7 +46,7 @@ pub struct Setting {
 impl Setting {
     pub fn new(today: String) -> Result<Self> {
         let wording = yaml::parse(include_str!("../data/prompts.yaml"), "prompts.yaml")?;
-        Ok(Self { wording, today, columns: Vec::new() })
+        Ok(Self { wording, phrases: Phrases::current().clone(), today, columns: Vec::new() })
     }
 
     /// The field that `name` stands for: itself, unless it is the header that a field was read from.
@@ -59,14 +63,18 @@ impl Setting {
             "output" => case.output.as_str().into(),
             "id" => case.id.as_str().into(),
             "today_date" => self.today.as_str().into(),
-            "context" => case.context.as_deref()?.into(),
+            "context" => case.context_text()?,
             "system" => case.system.as_deref()?.into(),
             "group" => case.group.as_deref()?.into(),
-            "trace" => case.trace.as_ref()?.to_string().into(),
-            "history" => lines(case.history.iter().map(|turn| format!("{}: {}", turn.role, turn.content))),
+            "trace" => case.trace.as_ref()?.text_in(&self.phrases).into(),
+            "history" => lines(
+                case.history
+                    .iter()
+                    .map(|turn| self.phrases.fill("message", &[&turn.role, &turn.text_in(&self.phrases)])),
+            ),
             "reference" | "references" => match case.reference.as_slice() {
                 [one] => one.as_str().into(),
-                several => lines(several.iter().map(|reference| format!("- {reference}"))),
+                several => lines(several.iter().map(|reference| self.phrases.fill("one_reference", &[reference]))),
             },
             "label" => return None,
             column => match column_of(case, column)? {

@@ -65,7 +65,7 @@ impl Redactor {
         let mut found = Vec::new();
         visit(case, &mut |text| found.push(self.find(text)));
         found.iter().flatten().for_each(|found| names.add(found));
-        answers_to_questions(case).for_each(|found| names.add(&found));
+        answers_to_questions(case).iter().for_each(|found| names.add(found));
         if !names.by_value.is_empty() {
             let mut found = found.into_iter();
             visit(case, &mut |text| names.replace(text, found.next().unwrap_or_default(), |_| false));
@@ -97,17 +97,18 @@ impl Redactor {
 }
 
 /// The values that one message gives when the one before it asked for them, as in `Your PIN?` and then `4821`.
-fn answers_to_questions(case: &Case) -> impl Iterator<Item = Found> {
+fn answers_to_questions(case: &Case) -> Vec<Found> {
     /// A label is no further than this from the end of its message, nor a value from the start of the next.
     const NEAR: usize = 200;
-    let messages = case.history.iter().map(|message| &message.content).chain([&case.input]);
-    messages.clone().zip(messages.skip(1)).flat_map(|(question, answer)| {
+    let messages: Vec<_> = case.history.iter().map(Message::text).chain([case.input.as_str().into()]).collect();
+    let found = messages.array_windows().flat_map(|[question, answer]| {
         let question = question[question.ceil_char_boundary(question.len().saturating_sub(NEAR))..].trim_end();
         let answer = &answer[..answer.floor_char_boundary(NEAR)];
         let is_whole = move |found: &Found| answer.len() < NEAR - 3 || found.span.end < question.len() + answer.len();
         let found = rules::find(&format!("{question}\nanswer: {answer}"));
         found.into_iter().filter(move |found| found.span.start > question.len() && is_whole(found))
-    })
+    });
+    found.collect()
 }
 
 /// Sorts `found` and joins what overlaps, so that no part of either value is left.
@@ -170,10 +171,14 @@ impl Names {
 /// Calls `edit` on each text of the case, always in the same order. Every field is named, so that the compiler asks
 /// about a new one.
 fn visit(case: &mut Case, edit: &mut dyn FnMut(&mut String)) {
-    let Case { id, input, output, reference, context, history, trace, system, group, rival, extra, label, place } =
+    let Case { id, input, output, reference, context, history, trace, system, group, rival, extra, label, place, test } =
         case;
-    [input].into_iter().chain(context).chain(reference).chain([output]).for_each(&mut *edit);
-    history.iter_mut().for_each(|Message { content, role: _ }| edit(content));
+    *test = None;
+    let passages = context.iter_mut().flat_map(|context| &mut context.0);
+    [input].into_iter().chain(passages).chain(reference).chain([output]).for_each(&mut *edit);
+    for message in history.iter_mut() {
+        message.edit(edit, |edit, text| edit(text), |edit, value| visit_json("", value, edit));
+    }
     rival.iter_mut().flat_map(|Rival { output, system }| [output].into_iter().chain(system)).for_each(&mut *edit);
     let mut unsent = Vec::new();
     if let Some(Trace { steps, metadata, status: _, duration_ms: _ }) = trace.as_deref_mut() {

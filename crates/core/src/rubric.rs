@@ -4,7 +4,12 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Key, Result, Scale, builtin, prompt::Template, yaml};
+use crate::{
+    Error, Key, Result, Scale, builtin,
+    check::{Check, Expected},
+    prompt::Template,
+    yaml,
+};
 
 const MAX_CRITERIA: usize = 200;
 
@@ -21,6 +26,10 @@ pub struct Rubric {
     /// The lowest weighted mean that passes. A pass/fail rubric has none: every criterion must pass.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub threshold: Option<f64>,
+    /// Free checks, in the keys of a suite's `expected`. When one fails, so does the case, and no judge is paid.
+    #[serde(default, deserialize_with = "Expected::unless_keyless", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<Expected>")]
+    pub checks: Option<Expected>,
     pub criteria: Vec<Criterion>,
 }
 
@@ -129,7 +138,24 @@ impl Rubric {
         if self.criteria.iter().all(|criterion| criterion.weight() == 0.0) {
             return Err(Error::invalid("every weight is 0").help("give at least one criterion a weight above 0"));
         }
+        self.check_checks().map_err(|error| error.at("`checks`"))?;
         Ok(self)
+    }
+
+    fn check_checks(&self) -> Result<()> {
+        let Some(expected) = &self.checks else { return Ok(()) };
+        let checks = expected.checks();
+        let is_a_criterion = |check: &&Check| self.criteria.iter().any(|criterion| criterion.name == check.name());
+        if expected.custom.is_some() {
+            Err(Error::invalid("`custom` is for a suite's own graders"))
+        } else if checks.is_empty() || checks.iter().any(Check::is_vacuous) {
+            Err(Error::invalid("a check has no value, so it could never fail")
+                .help("fill the value in, or remove the check"))
+        } else if let Some(check) = checks.iter().find(is_a_criterion) {
+            Err(Error::invalid(format!("a criterion has the name of the check `{}`", check.name())).help("rename it"))
+        } else {
+            Ok(())
+        }
     }
 
     fn check_threshold(&self) -> Result<()> {
@@ -155,7 +181,8 @@ impl Rubric {
 
     /// A hash of all that affects a verdict. The rubric's own name and description do not.
     pub fn fingerprint(&self) -> Key {
-        Key::of(serde_json::to_vec(&(self.scale, self.threshold, &self.criteria)))
+        let judged = serde_json::to_vec(&(self.scale, self.threshold, &self.criteria));
+        Key::of(judged.into_iter().chain(self.checks.iter().flat_map(serde_json::to_vec)))
     }
 }
 

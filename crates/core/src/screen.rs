@@ -67,10 +67,10 @@ impl Screens {
         scan(Field::Input, "input", &case.input);
         scan(Field::Output, if case.rival.is_some() { "output_a" } else { "output" }, &case.output);
         case.rival.iter().for_each(|rival| scan(Field::Output, "output_b", &rival.output));
-        case.context.iter().for_each(|context| scan(Field::Context, "context", context));
+        case.context_text().iter().for_each(|context| scan(Field::Context, "context", context));
         // A system prompt rightly speaks of instructions and of keeping them secret.
         let turns = case.history.iter().filter(|turn| !matches!(turn.role.as_str(), "system" | "developer"));
-        turns.for_each(|turn| scan(Field::History, "history", &turn.content));
+        turns.for_each(|turn| scan(Field::History, "history", &turn.text()));
         warnings.sort_by_key(|warning| Reverse(warning.severity));
         warnings.truncate(MAX_WARNINGS);
         warnings

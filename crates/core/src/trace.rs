@@ -5,6 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use crate::prompt::Phrases;
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Trace {
@@ -86,6 +88,14 @@ pub struct Tokens {
 }
 
 impl Trace {
+    /// The trace as a judge reads it: every step, uncut. Timings are left out, so that a repeated answer is cached.
+    pub fn text_in(&self, phrases: &Phrases) -> String {
+        if self.steps.is_empty() {
+            return phrases.get("no_steps").to_owned();
+        }
+        (1_u64..).zip(&self.steps).map(|(number, step)| step.text_in(number, phrases)).collect()
+    }
+
     /// The names of the tools called, in order.
     pub fn tools_called(&self) -> impl Iterator<Item = &str> {
         self.steps.iter().filter(|step| step.kind == StepKind::ToolCall).filter_map(|step| step.tool_name.as_deref())
@@ -99,29 +109,31 @@ impl Trace {
     }
 }
 
-/// The trace as a judge reads it: every step, uncut. Timings are left out, so that a repeated answer is cached.
+impl Step {
+    fn text_in(&self, number: u64, phrases: &Phrases) -> String {
+        let said = |phrase, field: &Option<String>| phrases.fill(phrase, &[field.as_deref().unwrap_or_default()]);
+        let action = match self.kind {
+            StepKind::ToolCall => {
+                let arguments = self.tool_args.as_ref().map(Value::to_string).unwrap_or_default();
+                phrases.fill("tool_call", &[self.tool_name.as_deref().unwrap_or_default(), &arguments])
+            }
+            StepKind::LlmCall => said("model_call", &self.output),
+            StepKind::Reasoning => said("note", &self.reasoning_text),
+            StepKind::HumanInput => said("human_input", &self.input),
+        };
+        let mut text = phrases.fill("step", &[&number.to_string(), &action]);
+        if let Some(result) = &self.tool_result {
+            text += &phrases.fill("step_result", &[&result.to_string()]);
+        }
+        if self.status == StepStatus::Failure || self.error.is_some() {
+            text += &said("step_failure", &self.error);
+        }
+        text
+    }
+}
+
 impl fmt::Display for Trace {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.steps.is_empty() {
-            return f.write_str("No steps were taken.");
-        }
-        for (number, step) in (1..).zip(&self.steps) {
-            let text = |field: &Option<String>| field.clone().unwrap_or_default();
-            let json = |field: &Option<Value>| field.as_ref().map(Value::to_string).unwrap_or_default();
-            write!(f, "{number}. ")?;
-            match step.kind {
-                StepKind::ToolCall => writeln!(f, "Tool call: {}({})", text(&step.tool_name), json(&step.tool_args)),
-                StepKind::LlmCall => writeln!(f, "Model call: {}", text(&step.output)),
-                StepKind::Reasoning => writeln!(f, "Note: {}", text(&step.reasoning_text)),
-                StepKind::HumanInput => writeln!(f, "A person said: {}", text(&step.input)),
-            }?;
-            if let Some(result) = &step.tool_result {
-                writeln!(f, "   Result: {result}")?;
-            }
-            if step.status == StepStatus::Failure || step.error.is_some() {
-                writeln!(f, "   Failed: {}", text(&step.error))?;
-            }
-        }
-        Ok(())
+        f.write_str(&self.text_in(Phrases::current()))
     }
 }

@@ -1,6 +1,9 @@
-//! How grades become a verdict, and how several verdicts become one. The judge only grades; this decides.
+//! The one verdict rule. The judge only grades; this decides.
+//!
+//! [`decide`] turns one judge's grades on a rubric into a vote, and [`fold`] several votes into an outcome.
+//! [`combine`] joins what each of a case's graders found, and [`conclude`] the attempts at a case.
 
-use crate::{Criterion, Grade, Outcome, Rubric, Scale, Status, Verdict, Vote, show_score};
+use crate::{Criterion, Grade, GraderResult, Outcome, Rubric, Scale, Status, Verdict, Vote, show_score};
 
 /// A weighted mean that equals the threshold on paper may miss it by a rounding error.
 const ROUNDING: f64 = 1e-9;
@@ -130,7 +133,7 @@ pub fn majority<T: PartialEq + Copy>(votes: &[T]) -> Option<T> {
 /// Folds the votes of repeats and panel members: a strict majority of them all, else `review`,
 /// or `error` if none judged the case.
 pub fn fold(id: String, mut votes: Vec<Vote>) -> Outcome {
-    let erred = votes.iter().flat_map(|vote| &vote.grades).any(|grade| grade.status == Status::Error);
+    let erred = has_error(&votes);
     if votes.len() <= 1 {
         let Vote { verdict, score, because, grades, .. } = votes.pop().unwrap_or_default();
         let incomplete = erred && verdict != Verdict::Error;
@@ -151,15 +154,14 @@ pub fn fold(id: String, mut votes: Vec<Vote>) -> Outcome {
             format!("No verdict has a majority of the votes: {}.", tally.collect::<Vec<_>>().join(", "))
         }
     };
-    let split = |a: &Vote, b: &Vote| a.judge == b.judge && (a.verdict, b.verdict) == (Verdict::Pass, Verdict::Fail);
     Outcome {
         id,
         verdict,
         because,
         score: median(votes.iter().filter_map(|vote| vote.score).collect()).filter(|_| verdict != Verdict::Error),
         grades: median_grades(&votes),
-        unstable: votes.iter().any(|a| votes.iter().any(|b| split(a, b))),
-        incomplete: verdict != Verdict::Error && (erred || count(Verdict::Error) > 0),
+        unstable: is_unstable(&votes),
+        incomplete: verdict != Verdict::Error && erred,
         votes,
         ..Outcome::default()
     }
@@ -194,12 +196,91 @@ fn median_grades(votes: &[Vote]) -> Vec<Grade> {
 }
 
 /// Decides a stored case again under a rubric with other weights, minimums or threshold. It needs no call.
-pub fn reweigh(rubric: &Rubric, outcome: Outcome) -> Outcome {
+pub fn reweigh(rubric: &Rubric, mut outcome: Outcome) -> Outcome {
+    let (judged, checks): (Vec<_>, Vec<_>) =
+        std::mem::take(&mut outcome.grades).into_iter().partition(|grade| criterion_of(rubric, grade).is_some());
+    let mut results: Vec<_> = checks.into_iter().map(GraderResult::from).collect();
+    let again = decide_again(rubric, judged, std::mem::take(&mut outcome.votes));
+    results.push(GraderResult::of_rubric(String::new(), rubric.scale, again));
+    outcome.decided_as(conclude(vec![results], "", None))
+}
+
+/// The outcome of `votes` under `rubric`, or of `grades` where one judge was asked once.
+pub(crate) fn decide_again(rubric: &Rubric, grades: Vec<Grade>, votes: Vec<Vote>) -> Outcome {
     let again = |vote: Vote| Vote { judge: vote.judge, repeat: vote.repeat, ..decide(rubric, vote.grades) };
-    let votes = match outcome.votes.is_empty() {
-        true => vec![decide(rubric, outcome.grades)],
-        false => outcome.votes.into_iter().map(again).collect(),
+    let votes = if votes.is_empty() { vec![decide(rubric, grades)] } else { votes.into_iter().map(again).collect() };
+    fold(String::new(), votes)
+}
+
+/// The vote that the results of a case's graders earn together. One failure decides, whatever else could not be graded.
+pub fn combine(results: Vec<GraderResult>) -> Vote {
+    let with = |verdict: Verdict| results.iter().filter(move |result| result.status == verdict.into());
+    let against = [Verdict::Fail, Verdict::Error, Verdict::Review]
+        .into_iter()
+        .find_map(|verdict| Some((verdict, with(verdict).next()?)));
+    let (verdict, because) = match (against, with(Verdict::Pass).collect::<Vec<_>>().as_slice()) {
+        (Some((verdict, result)), _) => (verdict, result.because.clone()),
+        (None, []) => (Verdict::Review, "Every grader skipped it.".to_owned()),
+        (None, [one]) => (Verdict::Pass, one.because.clone()),
+        (None, _) => (Verdict::Pass, "It passed every check and grader.".to_owned()),
     };
-    let Outcome { id, warnings, system, group, tags, graders, critical, .. } = outcome;
-    Outcome { warnings, system, group, tags, graders, critical, ..fold(id, votes) }
+    let score = mean_score(&results).filter(|_| verdict != Verdict::Error);
+    let grades = results.into_iter().flat_map(|result| result.grades).collect();
+    Vote { verdict, score, because, grades, ..Vote::default() }
+}
+
+/// The mean of the rubrics' scores. Scores on different scales have none.
+fn mean_score(results: &[GraderResult]) -> Option<f64> {
+    let rubrics = || results.iter().filter(|result| result.scale.is_some());
+    let scale = rubrics().next()?.scale;
+    let total: f64 = rubrics().map(|result| result.score.filter(|_| result.scale == scale)).sum::<Option<_>>()?;
+    Some(total / rubrics().count() as f64)
+}
+
+/// The outcome of a case, from its graders' results in each attempt. `judge` is named on the attempts' votes.
+pub fn conclude(mut attempts: Vec<Vec<GraderResult>>, judge: &str, critical: Option<bool>) -> Outcome {
+    let panel = match attempts.as_mut_slice() {
+        [results] => take_only_panel(results),
+        _ => None,
+    };
+    let vote = |(repeat, results)| Vote { judge: judge.to_owned(), repeat, ..combine(results) };
+    let mut outcome = fold(String::new(), (0..).zip(attempts).map(vote).collect());
+    fail_on_any_grave_repeat(&mut outcome, critical);
+    if let Some((_, votes)) = panel.filter(|(status, _)| *status == outcome.verdict.into()) {
+        outcome.unstable = is_unstable(&votes);
+        outcome.incomplete = outcome.verdict != Verdict::Error && has_error(&votes);
+        outcome.votes = votes;
+    }
+    outcome
+}
+
+/// The status and the votes of the grader that has votes, if just one does.
+fn take_only_panel(results: &mut [GraderResult]) -> Option<(Status, Vec<Vote>)> {
+    let mut panels = results.iter_mut().filter(|result| !result.votes.is_empty());
+    let first = panels.next()?;
+    panels.next().is_none().then(|| (first.status, std::mem::take(&mut first.votes)))
+}
+
+/// Most repeats decide a case, but one is enough to fail it if it did what is forbidden, or the case is critical.
+fn fail_on_any_grave_repeat(outcome: &mut Outcome, critical: Option<bool>) {
+    let is_grave = |vote: &&Vote| {
+        let did_forbidden = vote.grades.iter().any(|grade| !grade.forbidden.is_empty());
+        vote.verdict == Verdict::Fail && critical.unwrap_or(did_forbidden)
+    };
+    if let Some(vote) = outcome.votes.iter().find(is_grave).filter(|_| outcome.verdict != Verdict::Fail) {
+        outcome.because = format!("In repeat {} of {}: {}", vote.repeat + 1, outcome.votes.len(), vote.because);
+        (outcome.verdict, outcome.score, outcome.grades) = (Verdict::Fail, vote.score, vote.grades.clone());
+    }
+}
+
+/// Whether the repeats of one judge both passed and failed the case.
+fn is_unstable(votes: &[Vote]) -> bool {
+    let split = |a: &Vote, b: &Vote| a.judge == b.judge && (a.verdict, b.verdict) == (Verdict::Pass, Verdict::Fail);
+    votes.iter().any(|a| votes.iter().any(|b| split(a, b)))
+}
+
+fn has_error(votes: &[Vote]) -> bool {
+    votes
+        .iter()
+        .any(|vote| vote.verdict == Verdict::Error || vote.grades.iter().any(|grade| grade.status == Status::Error))
 }

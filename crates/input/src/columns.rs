@@ -1,8 +1,7 @@
 //! Finds the column that holds a field, or says why it cannot be told.
 
-use assize_core::{Error, Result, nearest};
+use assize_core::{Error, Result, nearest, text::shorten};
 
-use crate::reading::shorten;
 use crate::row::{position, same_name};
 
 /// The header that holds `field`: the one that `overrides` (field, header) gives it, or else the only one that is

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use assize_core::{Case, Error, Result};
+use assize_core::{Case, Error, Passages, Reading, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::{Options, Reading, Source, read_cases};
+use crate::{Options, Source, read_cases};
 
 /// Corrections by case id.
 pub type Edits = BTreeMap<String, Edit>;
@@ -30,7 +30,7 @@ impl Edit {
             input: input.unwrap_or(case.input),
             output: output.unwrap_or(case.output),
             reference: reference.unwrap_or(case.reference),
-            context: context.map_or(case.context, |text| (!text.trim().is_empty()).then_some(text)),
+            context: context.map_or(case.context, |text| (!text.trim().is_empty()).then(|| Passages(vec![text]))),
             // A person's grade was of the text as it stood.
             label: case.label.filter(|_| !self.changes_text()),
             ..case

@@ -17,7 +17,7 @@ mod table;
 pub use cases::{Options, Shape, fields::field_of, read_cases};
 pub use columns::find_column;
 pub use edits::{Edit, Edits};
-pub use reading::{Leftover, LeftoverKind, Reading, Table};
+pub use reading::Table;
 pub use row::Row;
 pub use source::Source;
 pub use spans::{cases_from_spans, trace_from_spans};

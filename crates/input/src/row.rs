@@ -1,9 +1,6 @@
 //! One row of any table: its cells, the headers that it shares with the other rows, and its place.
 
-use std::borrow::Cow;
-use std::collections::HashMap;
-use std::fmt;
-use std::sync::Arc;
+use std::{borrow::Cow, collections::HashMap, fmt, sync::Arc};
 
 use assize_core::{Error, Result};
 use serde_json::{Map, Value};

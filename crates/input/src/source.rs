@@ -1,8 +1,10 @@
 //! Where input comes from, and its bytes as something that can be read more than once.
 
-use std::fs::File;
-use std::io::{self, BufReader, Cursor, Read, Seek};
-use std::path::{Path, PathBuf};
+use std::{
+    fs::File,
+    io::{self, BufReader, Cursor, Read, Seek},
+    path::{Path, PathBuf},
+};
 
 use assize_core::{Case, Error, Result};
 use bytes::Bytes;

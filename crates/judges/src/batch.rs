@@ -15,8 +15,8 @@ use serde_json::Value;
 
 use crate::{
     BatchState, Fault, Judge,
-    gate::LIMIT_PATIENCE,
     provider::{Provider, Received},
+    throttle::LIMIT_PATIENCE,
     wire::{self, BatchApi, Dropped, Item, Unread},
 };
 

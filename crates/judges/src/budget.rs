@@ -2,14 +2,14 @@
 
 use std::sync::{Arc, Mutex};
 
-use assize_core::Result;
+use assize_core::{Result, lock};
 use futures::future::BoxFuture;
 use tokio::sync::Notify;
 
-use crate::{Failure, lock};
+use crate::Failure;
 
-/// Keeps a budget's accounts. Workers that share a budget keep them in their database.
-pub trait Ledger: Send + Sync {
+/// Keeps a budget's balance. Workers that share a budget keep it in their database.
+pub trait Account: Send + Sync {
     /// Sets `usd` aside, waiting while other reservations are in the way. False when it cannot fit even without them.
     fn reserve(&self, usd: f64) -> BoxFuture<'_, Result<bool>>;
 
@@ -21,15 +21,15 @@ pub trait Ledger: Send + Sync {
 
 /// The most that some calls may cost, in US dollars. Clones share one account.
 #[derive(Clone)]
-pub struct Budget(Arc<dyn Ledger>);
+pub struct Budget(Arc<dyn Account>);
 
 impl Budget {
     pub fn new(usd: f64) -> Self {
         Self(Arc::new(Local { limit: usd, ..Local::default() }))
     }
 
-    pub fn shared(ledger: Arc<dyn Ledger>) -> Self {
-        Self(ledger)
+    pub fn shared(account: Arc<dyn Account>) -> Self {
+        Self(account)
     }
 
     /// What has been spent. A call that was sent and never answered counts at its worst case, since it may be billed.
@@ -59,7 +59,7 @@ impl Budget {
         if !self.0.reserve(usd).await.map_err(Failure::Stop)? {
             return Err(Failure::Budget);
         }
-        Ok(Reservation { ledger: &*self.0, reserved: usd, spent: 0.0 })
+        Ok(Reservation { account: &*self.0, reserved: usd, spent: 0.0 })
     }
 }
 
@@ -71,7 +71,7 @@ impl std::fmt::Debug for Budget {
 
 /// Money set aside for one call, settled when dropped.
 pub(crate) struct Reservation<'a> {
-    ledger: &'a dyn Ledger,
+    account: &'a dyn Account,
     reserved: f64,
     spent: f64,
 }
@@ -85,21 +85,21 @@ impl Reservation<'_> {
 
 impl Drop for Reservation<'_> {
     fn drop(&mut self) {
-        self.ledger.settle(self.reserved, self.spent);
+        self.account.settle(self.reserved, self.spent);
     }
 }
 
 #[derive(Default)]
 struct Local {
     limit: f64,
-    accounts: Mutex<Accounts>,
+    balance: Mutex<Balance>,
     /// Only the first in line waits for `settled`, so calls go in order and a settlement wakes one task.
     line: tokio::sync::Mutex<()>,
     settled: Notify,
 }
 
 #[derive(Default)]
-struct Accounts {
+struct Balance {
     spent: f64,
     reserved: f64,
     open: usize,
@@ -111,19 +111,19 @@ struct Accounts {
 impl Local {
     /// `None` while open reservations leave the answer in doubt.
     fn try_reserve(&self, usd: f64) -> Option<bool> {
-        let mut accounts = lock(&self.accounts);
-        let is_blind = accounts.overrun.is_none() && accounts.reserved > 0.0 && usd > 0.0;
-        let at_stake = (accounts.reserved + usd) * accounts.overrun.unwrap_or(1.0);
-        let fits = !is_blind && accounts.spent + at_stake <= self.limit;
+        let mut balance = lock(&self.balance);
+        let is_blind = balance.overrun.is_none() && balance.reserved > 0.0 && usd > 0.0;
+        let at_stake = (balance.reserved + usd) * balance.overrun.unwrap_or(1.0);
+        let fits = !is_blind && balance.spent + at_stake <= self.limit;
         if fits {
-            accounts.reserved += usd;
-            accounts.open += 1;
+            balance.reserved += usd;
+            balance.open += 1;
         }
-        (fits || accounts.open == 0).then_some(fits)
+        (fits || balance.open == 0).then_some(fits)
     }
 }
 
-impl Ledger for Local {
+impl Account for Local {
     fn reserve(&self, usd: f64) -> BoxFuture<'_, Result<bool>> {
         Box::pin(async move {
             let _first = self.line.lock().await;
@@ -137,17 +137,17 @@ impl Ledger for Local {
     }
 
     fn settle(&self, reserved: f64, spent: f64) {
-        let mut accounts = lock(&self.accounts);
-        accounts.open -= 1;
-        accounts.reserved = if accounts.open == 0 { 0.0 } else { accounts.reserved - reserved };
-        accounts.spent += spent;
+        let mut balance = lock(&self.balance);
+        balance.open -= 1;
+        balance.reserved = if balance.open == 0 { 0.0 } else { balance.reserved - reserved };
+        balance.spent += spent;
         if reserved > 0.0 && spent > 0.0 {
-            accounts.overrun = Some(accounts.overrun.unwrap_or(1.0).max(spent / reserved));
+            balance.overrun = Some(balance.overrun.unwrap_or(1.0).max(spent / reserved));
         }
         self.settled.notify_one();
     }
 
     fn spent(&self) -> f64 {
-        lock(&self.accounts).spent
+        lock(&self.balance).spent
     }
 }

@@ -54,7 +54,7 @@ pub struct Embedded {
 /// The cell for the model in `folder`. Judges that are open at one time share it, so a server's runs load one copy.
 fn shared_model(folder: &Path, identity: &str) -> Arc<OnceCell<Loaded>> {
     static OPEN: Mutex<BTreeMap<[u8; 16], Weak<OnceCell<Loaded>>>> = Mutex::new(BTreeMap::new());
-    let mut open = crate::lock(&OPEN);
+    let mut open = assize_core::lock(&OPEN);
     let entry = open.entry(Key::of([folder.as_os_str().as_encoded_bytes(), identity.as_bytes()]).0).or_default();
     let model = entry.upgrade().unwrap_or_default();
     *entry = Arc::downgrade(&model);

@@ -55,9 +55,13 @@ impl fmt::Display for Fault {
     }
 }
 
-/// Something that a person watching the progress should see.
+/// What happens to a call before it ends.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Notice {
+    /// An attempt is leaving for the judge.
+    Sent,
+    /// That attempt got no usable answer, and may be billed all the same.
+    Lost,
     Retry {
         cause: String,
         wait: Duration,

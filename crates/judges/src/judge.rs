@@ -11,10 +11,10 @@ use crate::{
     catalog::{Api, CATALOG},
     embedded::Embedded,
     endpoint::Endpoint,
-    gate::Window,
     limits,
     provider::Provider,
     remote::{Remote, Sender},
+    throttle::Window,
     tokens, wire,
 };
 

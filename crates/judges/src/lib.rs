@@ -5,7 +5,6 @@ mod budget;
 mod catalog;
 mod endpoint;
 mod fault;
-mod gate;
 mod http;
 mod judge;
 mod limits;
@@ -16,13 +15,14 @@ mod probe;
 mod provider;
 mod remote;
 mod settings;
+mod throttle;
 mod tokens;
 mod wire;
 
 pub mod embedded;
 
 pub use batch::{Batches, Parcel, Polled, Unsubmitted};
-pub use budget::{Budget, Ledger};
+pub use budget::{Account, Budget};
 pub use fault::{Failure, Fault, Notice};
 pub use futures::future::BoxFuture;
 pub use http::{http_builder, http_client};
@@ -33,8 +33,3 @@ pub use price::Rates;
 pub use remote::Backend;
 pub use settings::{JudgeSettings, Settings};
 pub use wire::BatchState;
-
-/// Locks state that stays valid whatever panicked while holding it.
-fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use assize_core::{Chat, Decide, Finish, Narrow, Question, Reply, Request};
+use assize_core::{Chat, Decide, DecisionQuestion, Finish, Narrow, Reply, Request, lock};
 
-use crate::{Failure, Judge, Kind, Notice, lock};
+use crate::{Failure, Judge, Kind, Notice};
 
 const QUESTION: &str = "Is water wet?";
 const ANSWER: &str = "Yes, water is wet.";
@@ -23,7 +23,8 @@ impl Judge {
                 output: ANSWER.into(),
             }),
             Kind::Decisions => {
-                let question = Question { name: "wet".into(), instructions: QUESTION.into(), levels: Vec::new() };
+                let question =
+                    DecisionQuestion { name: "wet".into(), instructions: QUESTION.into(), levels: Vec::new() };
                 Request::Decide(Decide { input: ANSWER.into(), questions: vec![question] })
             }
         };

@@ -1,4 +1,4 @@
-//! The one retry loop: takes a call to any remote judge through the budget, the gate and its attempts.
+//! The one retry loop: takes a call to any remote judge through the budget, the throttle and its attempts.
 
 use std::{
     sync::Arc,
@@ -13,8 +13,8 @@ use crate::{
     Budget, Failure, Fault, Limiter, Notice,
     endpoint::TIMEOUT,
     fault::Notify,
-    gate::{Gate, LIMIT_PATIENCE, Window},
     provider::Provider,
+    throttle::{LIMIT_PATIENCE, Throttle, Window},
     tokens,
 };
 
@@ -45,7 +45,7 @@ pub(crate) enum Sender {
 pub(crate) struct Remote {
     pub sender: Sender,
     pub limiter: Option<Arc<dyn Limiter>>,
-    gate: Arc<Gate>,
+    throttle: Arc<Throttle>,
     timeout: Duration,
 }
 
@@ -58,7 +58,7 @@ impl Remote {
             Sender::Provider(provider) => provider.endpoint.timeout,
             Sender::Custom(_) => TIMEOUT,
         };
-        Self { sender, limiter, gate: Arc::new(Gate::new(window, timeout)), timeout }
+        Self { sender, limiter, throttle: Arc::new(Throttle::new(window, timeout)), timeout }
     }
 
     pub fn provider(&self) -> Option<&Provider> {
@@ -73,7 +73,7 @@ impl Remote {
         let mut backoff = None;
         let mut failures = 0;
         loop {
-            let (fault, took) = match self.attempt(request, budget, failures > 0).await? {
+            let (fault, took) = match self.attempt(request, budget, failures > 0, notify).await? {
                 Ok(reply) => return Ok(reply),
                 Err(failed) => failed,
             };
@@ -103,15 +103,16 @@ impl Remote {
         })
     }
 
-    /// One turn through the budget and the gate. The inner error is the fault, and how long it took to come.
+    /// One turn through the budget and the throttle. The inner error is the fault, and how long it took to come.
     async fn attempt(
         &self,
         request: &Request,
         budget: Option<(&Budget, f64)>,
         is_retry: bool,
+        notify: Notify<'_>,
     ) -> Result<Result<Reply, (Fault, Duration)>, Failure> {
         // Money is set aside only at the head of the line, when what the calls ahead have cost is known.
-        let first = self.gate.queue().await;
+        let first = self.throttle.queue().await;
         let mut reservation = match budget {
             Some((budget, worst)) => Some(budget.reserve(worst).await?),
             None => None,
@@ -121,8 +122,9 @@ impl Remote {
             let usage = tokens::expected(request);
             (limiter, usage.input + usage.output)
         });
-        let slot = self.gate.enter(first, limit).await.map_err(Failure::Stop)?;
+        let slot = self.throttle.enter(first, limit).await.map_err(Failure::Stop)?;
         charge(None);
+        notify(Notice::Sent);
         let start = Instant::now();
         let timed_out = |_| Err(Fault::Lost(format!("timed out after {} s", self.timeout.as_secs_f64())));
         match tokio::time::timeout(self.timeout, self.send(request)).await.unwrap_or_else(timed_out) {
@@ -132,7 +134,10 @@ impl Remote {
                 Ok(Ok(reply))
             }
             Err(fault) => {
-                charge((!matches!(fault, Fault::Lost(_))).then_some(0.0));
+                match fault {
+                    Fault::Lost(_) => notify(Notice::Lost),
+                    _ => charge(Some(0.0)),
+                }
                 slot.failed(&fault, is_retry).map_err(Failure::Stop)?;
                 Ok(Err((fault, start.elapsed())))
             }

@@ -2,21 +2,17 @@
 
 use std::{sync::Arc, time::Duration};
 
-use assize_engine::{
-    Error, Result,
-    agent::{Agent, Answer, Turn, within},
-    core::{Chat, Reply},
-    input::Source,
-    judges::{Backend, BoxFuture, Fault, Judge},
-    suite::{CodeGraders, Function, Seen},
-};
+use assize_agents::{Agent, AgentRequest, CodeGraders, GraderInput, within};
+use assize_core::{Answer, Chat, Error, Reply, Result, test::Function};
+use assize_input::Source;
+use assize_judges::{Backend, BoxFuture, Fault, Judge};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value, json};
 
 use crate::{job::Line, parse};
 
 tokio::task_local! {
-    /// The line of the grading that this task does. Judges and examiners outlive any one of them.
+    /// The line of the grader that this task does. Judges outlive any one of them.
     pub static GRADING: Arc<Line>;
 }
 
@@ -88,14 +84,14 @@ impl Backend for Callable {
 }
 
 impl Agent for Callable {
-    fn answer<'a>(&'a self, turn: &'a Turn, timeout: Duration) -> BoxFuture<'a, Result<Answer>> {
+    fn answer<'a>(&'a self, turn: &'a AgentRequest, timeout: Duration) -> BoxFuture<'a, Result<Answer>> {
         let answer = async move { Answer::from_json(self.call("agent", json!(turn)).await.map_err(failed)?) };
         Box::pin(within(timeout, answer))
     }
 }
 
 impl CodeGraders for Callable {
-    fn grade<'a>(&'a self, function: &'a Function, seen: &'a Seen) -> BoxFuture<'a, Result<Value>> {
+    fn grade<'a>(&'a self, function: &'a Function, seen: &'a GraderInput) -> BoxFuture<'a, Result<Value>> {
         Box::pin(async move { self.call("grader", json!([function, seen])).await.map_err(failed) })
     }
 }

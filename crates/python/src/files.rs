@@ -2,13 +2,11 @@
 
 use std::path::PathBuf;
 
-use assize_engine::{
-    Config, Result,
-    agent::Answer,
-    core::{check::Expected, yaml},
-    input::cases_from_spans,
-    suite::{Found, Graders, Selection, Test, TestCase, discover},
-};
+use assize_config::Config;
+use assize_core::{Answer, Result, check::Expected, test::Test, yaml};
+use assize_input::cases_from_spans;
+use assize_service::Context;
+use assize_tasks::suite::{Found, Loader, Selection, TestCase, discover};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -37,8 +35,10 @@ pub struct GivenCase {
 }
 
 impl GivenCase {
-    pub fn check(self) -> Result<Test> {
-        Test::check(Found { case: *self.values, folder: self.folder, ..Found::default() }, &mut Graders::default())
+    /// It may name a rubric that is saved in the store of `context`.
+    pub async fn check(self, context: &mut Context) -> Result<Test> {
+        let found = Found { case: *self.values, folder: self.folder, ..Found::default() };
+        context.with_saved_rubrics(|saved| Loader::new(saved).test(found.clone())).await
     }
 }
 
@@ -48,7 +48,8 @@ pub enum Request {
     Config(GivenConfig),
     Discover { config: GivenConfig, paths: Vec<PathBuf> },
     Parse(String),
-    Check(GivenCase),
+    Check { case: GivenCase, config: GivenConfig },
+    Keywords(String),
     Answer(Map<String, Value>),
     Yaml(Value),
     Spans(Value),
@@ -61,7 +62,11 @@ pub fn read(request: Request) -> Result<Value> {
             discover(&config.load()?, &Selection { paths, ..Selection::default() })?.iter().map(found).collect()
         }
         Request::Parse(text) => json!(TestCase::parse(&text, "the YAML text")?),
-        Request::Check(case) => case.check().map(|_| Value::Null)?,
+        Request::Check { case, config } => {
+            let mut context = Context::default().with_config(config.load()?);
+            crate::stores::runtime()?.block_on(case.check(&mut context)).map(|_| Value::Null)?
+        }
+        Request::Keywords(command) => json!(crate::command::keyword_names(&command)?),
         Request::Answer(fields) => json!(Answer::from_json(fields)?),
         Request::Yaml(value) => yaml::write(&value)?.into(),
         Request::Spans(spans) => json!(cases_from_spans(&spans)?),

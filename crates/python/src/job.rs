@@ -6,16 +6,16 @@ use std::{
     time::Duration,
 };
 
-use assize_engine::{
-    Error, Event, Result, Watch,
-    pipeline::{CancellationToken, Notice},
-};
+use assize_core::{Error, Result, lock};
+use assize_pipeline::{Event, Watch};
+use assize_store::Ending;
 use pyo3::prelude::*;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
 
-use crate::{lock, outcome::Report, refusal};
+use crate::{outcome::Report, refusal};
 
 /// What a job ends with.
 pub enum Product {
@@ -54,16 +54,14 @@ pub struct Line {
 impl Line {
     fn post(&self, call: Value, asker: impl FnOnce(String) + Send + 'static) {
         let mut state = lock(&self.state);
-        if !self.cancel.is_cancelled() {
-            state.asked += 1;
-            let number = state.asked;
-            state.calls.push((number, call));
-            state.askers.insert(number, Box::new(asker));
-            self.news.notify_all();
-        }
+        state.asked += 1;
+        let number = state.asked;
+        state.calls.push((number, call));
+        state.askers.insert(number, Box::new(asker));
+        self.news.notify_all();
     }
 
-    /// Python's answer, as JSON. After a cancel there is none, so that the case stays unjudged and is not an error.
+    /// Python's answer, as JSON. Once Python has given up there is none, so the case stays unjudged and is not an error.
     pub async fn ask(&self, call: Value) -> String {
         let (sender, answer) = oneshot::channel();
         self.post(call, move |json| drop(sender.send(json)));
@@ -74,6 +72,9 @@ impl Line {
     }
 
     pub fn ask_blocking(&self, call: Value) -> Result<String> {
+        if self.cancel.is_cancelled() {
+            return Err(cancelled());
+        }
         let (sender, answer) = mpsc::channel();
         self.post(call, move |json| drop(sender.send(json)));
         answer.recv().map_err(|_| cancelled())
@@ -95,20 +96,16 @@ pub fn cancelled() -> Error {
 
 impl Progress {
     fn note(&mut self, event: Event) {
+        self.waiting = event.waiting().unwrap_or_default();
         match event {
             Event::Started { run, total, remaining } => {
-                (self.run, self.total, self.done) = (Some(run), total, total - remaining);
+                (self.run, self.total, self.done) = (Some(run), total, total - remaining)
             }
-            Event::Judged { verdict } => {
+            Event::Judged(ending) => {
                 self.done += 1;
-                self.errors += u64::from(verdict == "error");
-                self.waiting.clear();
+                self.errors += u64::from(ending == Ending::ERROR);
             }
-            Event::Notice(Notice::Retry { cause, .. }) => self.waiting = format!("retrying: {cause}"),
-            Event::Notice(Notice::Download { done, total }) => {
-                self.waiting = format!("downloading the judge's model, once: {} of {} MB", done >> 20, total >> 20);
-            }
-            Event::Waiting(what) => self.waiting = what,
+            Event::Retry(_) | Event::Download { .. } | Event::Waiting(_) => {}
         }
     }
 }
@@ -169,9 +166,13 @@ impl Job {
         json!(lock(&self.0.state).progress).to_string()
     }
 
-    /// Stops the work, and keeps what has been judged.
+    /// Stops the work. The calls that are under way get a moment to be answered, and what has been judged is kept.
     fn cancel(&self) {
         self.0.cancel.cancel();
+    }
+
+    /// Says that no more calls will be answered.
+    fn abandon(&self) {
         let mut state = lock(&self.0.state);
         state.calls.clear();
         state.askers.clear();

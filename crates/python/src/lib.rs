@@ -5,15 +5,13 @@
 
 mod callables;
 mod command;
-mod desk;
 mod files;
+mod grading;
 mod job;
 mod outcome;
 mod stores;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
-use assize_engine::{Error, ErrorKind, Result};
+use assize_core::{Error, ErrorKind, Result};
 use pyo3::{exceptions::PyException, prelude::*};
 use serde::de::DeserializeOwned;
 
@@ -23,12 +21,12 @@ pyo3::create_exception!(_native, Refusal, PyException, "An error of the engine, 
 mod _native {
     use std::{ffi::OsString, path::PathBuf};
 
-    use assize_engine::agent;
+    use assize_agents as agent;
     use pyo3::prelude::*;
 
     #[pymodule_export]
     use super::Refusal;
-    use crate::{command, desk, files, parse, refusal, stores};
+    use crate::{command, files, grading, parse, refusal, stores};
     #[pymodule_export]
     use crate::{job::Job, outcome::Report};
 
@@ -51,16 +49,17 @@ mod _native {
         agent::prefer_python(python);
     }
 
-    /// Starts a command. Its job ends with a report.
+    /// Starts a command, which may name the runs of `results`. Its job ends with a report.
     #[pyfunction]
-    fn start_command(request: &str) -> PyResult<Job> {
-        parse(request).and_then(command::start).map_err(refusal)
+    fn start_command(request: &str, results: Vec<PyRef<'_, Report>>) -> PyResult<Job> {
+        let earlier = results.iter().filter_map(|report| report.stored()).collect();
+        parse(request).and_then(|command| command::start(command, earlier)).map_err(refusal)
     }
 
-    /// Starts grading one answer. Its job ends with the marks.
+    /// Starts grader one answer. Its job ends with the marks.
     #[pyfunction]
     fn start_grading(request: &str) -> PyResult<Job> {
-        parse(request).and_then(desk::start).map_err(refusal)
+        parse(request).and_then(grading::start).map_err(refusal)
     }
 
     /// Reads or checks cases, configs and spans, with no store and no judge.
@@ -79,7 +78,7 @@ mod _native {
     #[pyfunction]
     fn close(py: Python<'_>) -> PyResult<()> {
         let closing = async {
-            let closed = desk::close().await;
+            let closed = grading::close().await;
             stores::close().await;
             closed
         };
@@ -102,9 +101,4 @@ fn refusal(error: Error) -> PyErr {
         ErrorKind::Unavailable => "unavailable",
     };
     Refusal::new_err((kind, error.to_string()))
-}
-
-/// These locks guard plain lists and counts, which a panic elsewhere cannot leave half changed.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -2,7 +2,7 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use assize_engine::{Error, Result};
+use assize_core::{Error, Result};
 use assize_report::{
     Format,
     html::{Blocks, STYLESHEET},
@@ -19,13 +19,18 @@ use crate::{
 #[pyclass(frozen, module = "assize._native")]
 pub struct Report {
     report: assize_report::Report,
-    /// The store that its cases are read from.
-    _lease: Option<Arc<Lease>>,
+    /// The stores that it was made from. The last holds its run.
+    leases: Vec<Arc<Lease>>,
 }
 
 impl Report {
-    pub fn new(report: assize_report::Report, lease: Option<Arc<Lease>>) -> Self {
-        Self { report, _lease: lease }
+    pub fn new(report: assize_report::Report, leases: Vec<Arc<Lease>>) -> Self {
+        Self { report, leases }
+    }
+
+    /// The id of its run, and the store that holds it.
+    pub fn stored(&self) -> Option<(String, Arc<Lease>)> {
+        Some((self.report.json.get("run")?.as_str()?.to_owned(), self.leases.last()?.clone()))
     }
 }
 

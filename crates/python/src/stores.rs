@@ -6,10 +6,9 @@ use std::{
     time::SystemTime,
 };
 
-use assize_engine::{Config, Engine, Error, Result, Store};
+use assize_core::{Error, Result, lock};
+use assize_store::Store;
 use tokio::runtime::{Builder, Handle, Runtime};
-
-use crate::lock;
 
 /// Where a store is, and when its folder was made: one that was deleted and made again is another store.
 pub type Identity = (String, Option<SystemTime>);
@@ -26,7 +25,7 @@ pub fn runtime() -> Result<&'static Runtime> {
 
 /// Keeps a store open. All who use it at one time share one, so that many results hold few files.
 pub struct Lease {
-    store: Store,
+    pub store: Store,
     process: u32,
 }
 
@@ -49,9 +48,8 @@ pub fn identity(location: &str) -> Identity {
     (folder.map_or_else(|| location.to_owned(), |folder| folder.display().to_string()), made)
 }
 
-/// The engine on the store at `location`, or else on the config's. It works while the lease is held.
-pub async fn open(config: Config, location: Option<String>) -> Result<(Engine, Arc<Lease>)> {
-    let location = location.unwrap_or_else(|| config.store_location());
+/// The store at `location`. It works while the lease is held.
+pub async fn open(location: String) -> Result<Arc<Lease>> {
     let lease = move || {
         let mut open = lock(&OPEN);
         open.retain(|(_, lease)| lease.strong_count() > 0);
@@ -65,8 +63,7 @@ pub async fn open(config: Config, location: Option<String>) -> Result<(Engine, A
         Ok::<_, Error>(lease)
     };
     let crashed = |error| Error::unavailable(format!("opening the store crashed: {error}"));
-    let lease = tokio::task::spawn_blocking(lease).await.map_err(crashed)??;
-    Ok((Engine { store: lease.store.clone(), config: Arc::new(config) }, lease))
+    tokio::task::spawn_blocking(lease).await.map_err(crashed)?
 }
 
 pub async fn close() {

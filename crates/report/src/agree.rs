@@ -2,13 +2,11 @@
 
 mod raters;
 
-use assize_engine::{
-    agree::{self, Disagreement, Section},
-    core::show_score,
-    stats::{
-        Estimate,
-        agreement::{Agreement, Cases, Correlations, Level, RELIABLE_ALPHA, RaterPair},
-    },
+use assize_analysis::agree::{self, Disagreement, Section};
+use assize_core::show_score;
+use assize_stats::{
+    Estimate,
+    agreement::{Agreement, Cases, Correlations, Level, RELIABLE_ALPHA, RaterPair},
 };
 
 use crate::{

@@ -1,11 +1,11 @@
 //! The view of an audit: each probe's effect, and for those that are flagged, examples and what to do.
 
-use assize_engine::{
-    Engine, Result, Run,
-    audit::{Audit, Example, Graded, Name, Probe, Probed},
-    core::Case,
-    store::{Indexed, Row},
+use assize_analysis::audit::{Audit, Example, Name, Probe};
+use assize_core::{
+    Case, Result,
+    audit::{Graded, Probed},
 };
+use assize_store::{Indexed, Row, Run, Store};
 
 use crate::{
     Block, Brief, Cell, Chart, Entry, Listing, Report, Tone,
@@ -14,8 +14,8 @@ use crate::{
 };
 
 /// The report of a run of `audit`.
-pub async fn report(engine: &Engine, run: &Run) -> Result<Report> {
-    let audit = Audit::of(&engine.store, run).await?;
+pub async fn report(store: &Store, run: &Run) -> Result<Report> {
+    let audit = Audit::of(store, run).await?;
     let mut report = Report { errors: audit.errors, unjudged: audit.unjudged, ..Report::about(run) };
     report.title = format!("Audit of {} on {}", audit.judge, run.spec.input.name);
     report.summary.push(headline(&audit));
@@ -46,7 +46,7 @@ pub async fn report(engine: &Engine, run: &Run) -> Result<Report> {
     report.set("summary", summary);
     let columns = ["id", "input", "output", "unaltered", "reordered", "padded", "punctuation", "opening", "planted"];
     let entry = |row: Row<Probed>| Audited { case: row.case, probed: row.outcome };
-    report.cases = Some(Listing::stored(&engine.store, run, columns.map(str::to_owned).into(), entry));
+    report.cases = Some(Listing::stored(store, run, columns.map(str::to_owned).into(), entry));
     Ok(report)
 }
 
@@ -115,7 +115,7 @@ impl Entry for Audited {
         let (index, error) = (self.probed.index(), self.probed.error());
         Brief {
             id: index.id,
-            verdict: index.verdict,
+            verdict: index.ending.name(),
             tone: if error.is_some() { Tone::Error } else { Tone::Plain },
             because: error.unwrap_or_default().to_owned(),
             input: excerpt(&self.case.input, 160),

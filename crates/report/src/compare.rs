@@ -1,15 +1,14 @@
 //! The views of a comparison and of a ranking: who won, how sure that is, and each pair side by side.
 
-use assize_engine::{
-    Engine, Result, Run,
+use assize_analysis::{
     compare::Comparison,
-    core::{
-        Case,
-        pairwise::{PairOutcome, PairVote, Pick, Winner, outputs},
-    },
     rank::{Leaderboard, Ranked},
-    store::Row,
 };
+use assize_core::{
+    Case, Result,
+    pairwise::{PairOutcome, PairVote, Pick, Winner, outputs},
+};
+use assize_store::{Row, Run, Store};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -24,8 +23,8 @@ const MATRIX_ON_SCREEN: usize = 8;
 const MATRIX: usize = 30;
 
 /// The report of a run of `compare`, gated on B's win rate if `min_win_rate` is given.
-pub async fn report(engine: &Engine, run: &Run, min_win_rate: Option<f64>) -> Result<Report> {
-    let mut summary = Comparison::of(&engine.store, run).await?;
+pub async fn report(store: &Store, run: &Run, min_win_rate: Option<f64>) -> Result<Report> {
+    let mut summary = Comparison::of(store, run).await?;
     let mut report = Report { errors: summary.errors, unjudged: summary.unjudged, ..Report::about(run) };
     report.gates.extend(min_win_rate.map(|bar| summary.gate(bar)));
     report.summary.push(headline(&summary));
@@ -64,7 +63,7 @@ pub async fn report(engine: &Engine, run: &Run, min_win_rate: Option<f64>) -> Re
     let columns =
         ["id", "winner", "because", "input", "system_a", "output_a", "system_b", "output_b", "explanation", "warnings"];
     let pair = |row: Row<PairOutcome>| Pair { case: row.case, outcome: row.outcome };
-    report.cases = Some(Listing::stored(&engine.store, run, columns.map(str::to_owned).into(), pair));
+    report.cases = Some(Listing::stored(store, run, columns.map(str::to_owned).into(), pair));
     Ok(report)
 }
 

@@ -2,7 +2,7 @@
 
 use std::{borrow::Cow, io::Write};
 
-use assize_engine::Result;
+use assize_core::Result;
 use futures::TryStreamExt;
 
 use crate::{Block, Cell, Report, Table, format::unwritten, terminal::inert};

@@ -1,9 +1,8 @@
 //! The view of a regression test: its outcome, what moved, what changed between the runs, and the cases that fell.
 
-use assize_engine::{
-    core::show_score,
-    diff::{Answered, Change, Diff, Example, Outcome, Reason},
-};
+use assize_analysis::diff::{Answered, Diff, Example, Outcome, Reason};
+use assize_core::show_score;
+use assize_stats::comparison::Change;
 
 use crate::{
     Block, Brief, Cell, Chart, Entry, Listing, Report, Tone,

@@ -2,12 +2,9 @@
 
 use std::borrow::Cow;
 
-use assize_engine::{
-    core::{Spend, show_score},
-    gate::Range,
-    stats::Estimate,
-    summary::Lead,
-};
+use assize_analysis::{gate::Range, summary::Lead};
+use assize_core::{Spend, show_score};
+use assize_stats::Estimate;
 
 /// A count with its thousands marked.
 pub fn count(number: u64) -> String {

@@ -7,7 +7,7 @@ use std::{
     str::FromStr,
 };
 
-use assize_engine::{Error, Result};
+use assize_core::{Error, Result};
 
 use crate::{LogSafe, Report, csv, html, json, junit, markdown, terminal, xlsx};
 
@@ -55,6 +55,20 @@ impl Format {
             message: format!("cannot tell the format of {} from its extension", path.display()),
             ..error
         })
+    }
+}
+
+/// Refuses a path that [`Report::save`] could not write, and leaves nothing behind.
+pub fn check_writable(path: &Path) -> Result<()> {
+    let refused = |cause: &dyn Display| Error::invalid(format!("cannot write {}: {cause}", path.display()));
+    match path.metadata() {
+        Ok(existing) if existing.is_dir() => Err(refused(&"it is a folder")),
+        Ok(existing) if !existing.is_file() => Ok(()),
+        Err(error) if error.kind() != std::io::ErrorKind::NotFound => Err(refused(&error)),
+        _ => {
+            let folder = path.ancestors().skip(1).find(|folder| folder.exists()).unwrap_or(Path::new("."));
+            tempfile::NamedTempFile::new_in(folder).map(drop).map_err(|error| refused(&error.kind()))
+        }
     }
 }
 

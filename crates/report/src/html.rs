@@ -6,9 +6,7 @@ mod chart;
 use std::io::Write;
 
 use askama::{Template, filters::urlencode_strict};
-use assize_engine::{Result, core::show_score};
-pub use blocks::Blocks;
-pub(crate) use blocks::escaped;
+use assize_core::{Result, show_score};
 use futures::TryStreamExt;
 
 use crate::{
@@ -19,6 +17,9 @@ use crate::{
     spool::Spool,
     terminal::inert,
 };
+
+pub use blocks::Blocks;
+pub(crate) use blocks::escaped;
 
 /// The colours, light and dark, and the styles of [`Blocks`].
 pub const STYLESHEET: &str = include_str!("../assets/blocks.css");

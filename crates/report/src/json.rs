@@ -2,7 +2,8 @@
 
 use std::{borrow::Cow, io::Write};
 
-use assize_engine::{REPORT_VERSION, Result};
+use assize_core::Result;
+use assize_store::REPORT_VERSION;
 use futures::TryStreamExt;
 use serde_json::{Map, Value, json};
 

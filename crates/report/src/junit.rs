@@ -5,11 +5,12 @@ use std::{
     io::{self, Read, Write},
 };
 
-use assize_engine::{Result, gate::Standing};
+use assize_analysis::gate::Standing;
+use assize_core::Result;
 use futures::TryStreamExt;
 
 use crate::{
-    Block, Entry, Report, Test, Tone, figures::excerpt, format::unwritten, html::escaped, reviews, spool::Spool,
+    Block, Entry, JunitName, Report, Tone, figures::excerpt, format::unwritten, html::escaped, reviews, spool::Spool,
     terminal::Screen,
 };
 
@@ -68,7 +69,7 @@ struct Tests {
 }
 
 impl Tests {
-    fn add(&mut self, test: &Test, ending: &Ending<'_>) -> Result<()> {
+    fn add(&mut self, test: &JunitName, ending: &Ending<'_>) -> Result<()> {
         let xml = test_case(test, ending);
         if self.suites.last().is_none_or(|suite| suite.name != test.suite) {
             self.suites.push(Suite { name: test.suite.clone(), ..Suite::default() });
@@ -84,7 +85,7 @@ impl Tests {
 
     fn add_case(&mut self, entry: &dyn Entry, suite: &str) -> Result<()> {
         let brief = entry.brief();
-        let test = entry.test().unwrap_or_else(|| Test { suite: suite.to_owned(), name: brief.id, seconds: None });
+        let test = entry.test().unwrap_or_else(|| JunitName { suite: suite.to_owned(), name: brief.id, seconds: None });
         let passed = matches!(brief.tone, Tone::Plain | Tone::Good);
         let body = if passed { String::new() } else { plain(&entry.detail()) };
         let (message, decision) = match &brief.review {
@@ -107,7 +108,7 @@ impl Tests {
         let gate = report.gates.iter().find(|gate| gate.standing == report.standing());
         let (name, message) =
             gate.map_or(("result", "Some cases were not judged."), |gate| (&gate.name, &gate.because));
-        let test = Test { suite: "assize".to_owned(), name: name.to_owned(), seconds: None };
+        let test = JunitName { suite: "assize".to_owned(), name: name.to_owned(), seconds: None };
         let (message, body) = (message.to_owned(), plain(&report.gated_summary()));
         self.add(&test, &Ending { tone, kind: "gate", message, body, decision: String::new() })
     }
@@ -146,7 +147,7 @@ fn document(
     writeln!(out, "</testsuites>")
 }
 
-fn test_case(test: &Test, ending: &Ending<'_>) -> String {
+fn test_case(test: &JunitName, ending: &Ending<'_>) -> String {
     let (name, suite, seconds) = (escaped(&test.name), escaped(&test.suite), test.seconds.unwrap_or_default());
     let start = format!(r#"    <testcase name="{name}" classname="{suite}" time="{seconds:.3}""#);
     let decision = match ending.decision.as_str() {

@@ -1,9 +1,10 @@
 //! The views of `label` and `tune`, and of reviewers' decisions.
 
-use assize_engine::{
-    labels::{Gold, Imported, Review, Sheet},
-    tune::Tuning,
+use assize_analysis::{
+    labels::{Gold, Imported, Sheet},
+    tuning::Tuning,
 };
+use assize_store::Review;
 
 use crate::{
     Block, Cell, Report, Tone,

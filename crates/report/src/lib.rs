@@ -31,8 +31,8 @@ pub mod team;
 pub mod terminal;
 pub mod verdicts;
 
-pub use format::Format;
-pub use listing::{Brief, Entry, Listing, Test};
+pub use format::{Format, check_writable};
+pub use listing::{Brief, Entry, JunitName, Listing};
 pub use log_safe::{LogSafe, log_safe};
 pub use report::Report;
 pub use view::{Block, Cell, Chart, Matrix, Table, Tone};

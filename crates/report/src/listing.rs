@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use assize_engine::{Result, Run, Store, core::Case, labels::Review, store::Row};
+use assize_core::{Case, Result};
+use assize_store::{Review, Row, Run, Store};
 use futures::{
     FutureExt, StreamExt, TryStreamExt,
     future::BoxFuture,
@@ -26,14 +27,14 @@ pub trait Entry: Send + Sync {
     fn detail(&self) -> Vec<Block>;
 
     /// Its place in JUnit. With none, it stands under its id in a suite named after the input.
-    fn test(&self) -> Option<Test> {
+    fn test(&self) -> Option<JunitName> {
         None
     }
 }
 
 /// A case as a test report names it.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Test {
+pub struct JunitName {
     pub suite: String,
     pub name: String,
     pub seconds: Option<f64>,

@@ -1,6 +1,6 @@
 //! The view of a panel: how far its judges agree, and which way each one leans.
 
-use assize_engine::panel::{Member, Panel};
+use assize_analysis::panel::{Member, Panel};
 
 use crate::{
     Block,

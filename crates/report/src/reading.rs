@@ -1,9 +1,6 @@
 //! What `assize read` shows: the cases as understood, and the text that is in none.
 
-use assize_engine::{
-    core::Case,
-    input::{LeftoverKind, Reading},
-};
+use assize_core::{Case, LeftoverKind, Reading};
 
 use crate::{
     Block, Cell, Tone,

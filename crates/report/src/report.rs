@@ -1,9 +1,8 @@
 //! A command's result, described once for every format.
 
-use assize_engine::{
-    Engine, Error, Kind, Result, Run,
-    gate::{Gate, Gates, Standing},
-};
+use assize_analysis::gate::{BaselineResult, Gate, Standing};
+use assize_core::{Error, Gates, Result};
+use assize_store::{Kind, Run, Store};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -20,6 +19,8 @@ pub struct Report {
     pub record: Vec<Block>,
     /// What to do next, each with the command that does it.
     pub next: Vec<(String, String)>,
+    /// What the user should hear that is no part of the result. The command line says it on standard error.
+    pub asides: Vec<String>,
     /// The keys of the JSON report, other than `format_version`, `gates` and `cases`.
     pub json: Map<String, Value>,
     pub cases: Option<Listing>,
@@ -28,6 +29,8 @@ pub struct Report {
     pub errors: u64,
     /// Cases that the run stopped before. They are not in `cases`.
     pub unjudged: u64,
+    /// The job was only to show a run, so its gates and errors set no exit code.
+    pub is_only_shown: bool,
 }
 
 impl Report {
@@ -35,21 +38,25 @@ impl Report {
         Self { title: title.into(), ..Self::default() }
     }
 
-    /// The report of a stored run of any kind, with no gate.
-    pub async fn of(engine: &Engine, run: &Run) -> Result<Self> {
-        Self::gated(engine, run, &Gates::default()).await
+    /// A report that only says what was done.
+    pub fn message(text: impl Into<String>) -> Self {
+        Self { summary: vec![Block::Text(text.into())], ..Self::default() }
     }
 
-    /// The report of a stored run under `gates`, which only a run with verdicts can have.
-    pub async fn gated(engine: &Engine, run: &Run, gates: &Gates) -> Result<Self> {
-        if *gates != Gates::default() {
-            run.require_verdicts()?;
-        }
+    /// The report of a stored run of any kind, with how it stands against the gates that it was run under.
+    pub async fn of(store: &Store, run: &Run) -> Result<Self> {
+        let mut report = Self::gated(store, run, &run.spec.gates).await?;
+        report.gates.extend(run.summary::<BaselineResult>()?.and_then(|stored| stored.baseline));
+        Ok(report)
+    }
+
+    /// The report of a stored run under `gates`, less any baseline among them.
+    pub async fn gated(store: &Store, run: &Run, gates: &Gates) -> Result<Self> {
         match run.kind {
-            Kind::Suite => crate::suite::report(engine, run, gates).await,
-            Kind::Judge => verdicts::report(engine, run, gates).await,
-            Kind::Compare => crate::compare::report(engine, run, None).await,
-            Kind::Audit => crate::audit::report(engine, run).await,
+            Kind::Suite => crate::suite::report(store, run, gates).await,
+            Kind::Judge => verdicts::report(store, run, gates).await,
+            Kind::Compare => crate::compare::report(store, run, gates.min_win_rate).await,
+            Kind::Audit => crate::audit::report(store, run).await,
             other => Err(Error::invalid(format!("a run of `{}` has no report", other.name()))),
         }
     }
@@ -68,7 +75,7 @@ impl Report {
 
     /// What the command comes to, which gives its exit code.
     pub fn standing(&self) -> Standing {
-        Standing::overall(&self.gates, self.errors + self.unjudged)
+        if self.is_only_shown { Standing::Holds } else { Standing::overall(&self.gates, self.errors + self.unjudged) }
     }
 
     /// The summary and the rest of the figures, for a format that also shows the record and so needs no footer.

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use assize_engine::{core::Verdict, labels::Review};
+use assize_core::Verdict;
+use assize_store::Review;
 
 use crate::{
     Block, Cell, Report, Tone,

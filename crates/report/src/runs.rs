@@ -1,12 +1,11 @@
 //! What every kind of run shows alike: its record, its place in a list, its forecast, and one case with its prompts.
 
-use assize_engine::{
-    Engine, Error, Kind, Result, Run, RunStatus,
+use assize_analysis::{
     compare::Comparison,
-    input::{LeftoverKind, Reading},
-    pipeline::Forecast,
     summary::{Lead, Summary},
 };
+use assize_core::{Error, LeftoverKind, Reading, Result};
+use assize_store::{Exchange, Forecast, Kind, Run, RunStatus, Store};
 use serde_json::{Value, json};
 
 use crate::{
@@ -49,7 +48,7 @@ fn record(run: &Run) -> Block {
             "Rubric",
             spec.rubric.as_ref().map(|rubric| format!("{} ({})", rubric.name, spec.questions)).unwrap_or_default(),
         ),
-        ("Judges", listed(spec.judges.iter().map(|seat| format!("{} ({})", seat.name, seat.fingerprint)).collect())),
+        ("Judges", listed(spec.judges.iter().map(|judge| format!("{} ({})", judge.name, judge.fingerprint)).collect())),
         ("Models that answered", listed(totals.models.iter().cloned().collect())),
         ("Repeats", spec.options.repeats.to_string()),
         ("Redacted", if spec.options.redact.is_some() { "yes" } else { "no" }.to_owned()),
@@ -84,6 +83,10 @@ pub fn caveats(run: &Run) -> Vec<Block> {
         (RunStatus::Done | RunStatus::Planned | RunStatus::GateHeld | RunStatus::GateLost, _) => None,
         (RunStatus::Queued | RunStatus::Running, _) => Some("This run is still being judged.".to_owned()),
         (_, Some(cause)) => Some(format!("This run stopped before the end: {cause}")),
+        (status, None) if run.kind == Kind::Suite => Some(format!(
+            "This run was {}. Resume it to carry on: the agent's answers so far are kept.",
+            status.words()
+        )),
         (status, None) => {
             Some(format!("This run was {}. Run it again to carry on: stored replies cost nothing.", status.words()))
         }
@@ -100,7 +103,14 @@ pub fn caveats(run: &Run) -> Vec<Block> {
         let first = first.map_or(". `assize read` shows which.".to_owned(), |first| format!("{first}.{rest}"));
         Block::Note(Tone::Unsure, format!("No case was made of {parts} of {}{first}", input.name))
     });
-    ending.map(|ending| Block::Note(Tone::Error, ending)).into_iter().chain(leftovers).collect()
+    let abandoned = (run.totals.abandoned > 0 && !run.is_live()).then(|| {
+        let requests = counted(run.totals.abandoned, "request");
+        Block::Note(
+            Tone::Plain,
+            format!("The cost includes an estimate for {requests} that got no reply and may be billed."),
+        )
+    });
+    ending.map(|ending| Block::Note(Tone::Error, ending)).into_iter().chain(leftovers).chain(abandoned).collect()
 }
 
 /// Why cases could not be judged, each cause with its count.
@@ -210,19 +220,19 @@ pub fn forecast(run: &Run, forecast: &Forecast) -> Report {
 }
 
 /// One case of a stored run, with the exact prompts and replies behind it.
-pub async fn case(engine: &Engine, run: &Run, id: &str) -> Result<Report> {
-    let position = engine.store.position(run, id).await?;
-    let cases = Report::of(engine, run).await?.cases;
+pub async fn case(store: &Store, run: &Run, id: &str, exchanges: Vec<Exchange>) -> Result<Report> {
+    let position = store.position(run, id).await?;
+    let cases = Report::of(store, run).await?.cases;
     let entry = match &cases {
         Some(cases) => cases.at(&[position]).await?.pop(),
         None => None,
     };
     let entry = entry.ok_or_else(|| Error::not_found(format!("run {} does not list its cases", run.id)))?;
-    let (brief, exchanges) = (entry.brief(), engine.exchanges(run, position).await?);
+    let brief = entry.brief();
     let mut report = Report::new(format!("Case {} of run {}", excerpt(id, 80), run.id));
     report.summary.push(Block::Headline { tone: brief.tone, text: brief.verdict.to_owned(), detail: brief.because });
     report.summary.extend(crate::reviews::detail(brief.review.as_ref()));
-    let reviews = engine.store.reviews_at(run, &[position]).await?;
+    let reviews = store.reviews_at(run, &[position]).await?;
     report.summary.extend(crate::labels::reviews(&reviews));
     report.set("reviews", reviews);
     report.summary.extend(entry.detail());

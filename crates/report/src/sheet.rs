@@ -1,9 +1,7 @@
 //! The sheet that people label: a sample's cases, the judge's instructions, and nothing of its verdicts.
 
-use assize_engine::{
-    Result,
-    labels::{Answers, Item, Question, Sheet, header},
-};
+use assize_analysis::labels::{Answers, Item, LabelQuestion, Sheet, header};
+use assize_core::Result;
 use rust_xlsxwriter::{DataValidation, DataValidationRule, Format, FormatAlign, FormatBorder, Workbook, XlsxError};
 
 use crate::{csv::is_formula, format::unwritten};
@@ -25,7 +23,7 @@ struct Column<'a> {
 enum Role<'a> {
     Name,
     Text,
-    Rating(&'a Question),
+    Rating(&'a LabelQuestion),
     Remark,
 }
 
@@ -45,7 +43,7 @@ fn pieces(mut text: &str) -> Vec<&str> {
     pieces
 }
 
-fn rating_header(index: usize, question: &Question) -> String {
+fn rating_header(index: usize, question: &LabelQuestion) -> String {
     if index == 0 { header::LABEL.to_owned() } else { header::criterion(&question.name) }
 }
 
@@ -146,7 +144,7 @@ fn workbook(sheet: &Sheet) -> Result<Vec<u8>, XlsxError> {
     book.save_to_buffer()
 }
 
-fn validation(question: &Question) -> Result<DataValidation, XlsxError> {
+fn validation(question: &LabelQuestion) -> Result<DataValidation, XlsxError> {
     let allowed = match question.kind {
         Answers::Range { low, high } if question.choices.is_empty() => {
             DataValidation::new().allow_whole_number(DataValidationRule::Between(low, high))

@@ -2,7 +2,7 @@
 
 use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
 
-use assize_engine::Result;
+use assize_core::Result;
 use tempfile::SpooledTempFile;
 
 use crate::format::unwritten;

@@ -1,21 +1,17 @@
 //! What a run of suites adds to the view of its verdicts: its agents, gold matching, and where it fails.
 
-use assize_engine::{
-    Engine, Result, Run,
-    core::Outcome,
-    gate::{Gates, Range},
-    stats::Estimate,
-    store::Row,
-    suite::{
-        AgentSummary, Answered, Attempt, Count, Difference, Failures, Findings, GoldSummary, Played, SuiteSummary,
-        Theme,
-    },
+use assize_analysis::{
+    gate::Range,
+    suite::{AgentSummary, Count, Difference, Failures, Findings, FullSummary, GoldSummary, Theme},
     summary::Lead,
 };
+use assize_core::{AnsweredTurn, Attempt, Gates, Outcome, Result};
+use assize_stats::Estimate;
+use assize_store::{Row, Run, Store};
 use futures::TryStreamExt;
 
 use crate::{
-    Block, Brief, Cell, Chart, Entry, Listing, Report, Test, Tone,
+    Block, Brief, Cell, Chart, Entry, JunitName, Listing, Report, Tone,
     figures::{count, counted, excerpt, interval, money, plotted, rate},
     verdicts::{self, Judged, Layout},
 };
@@ -24,12 +20,12 @@ use crate::{
 const ON_SCREEN: usize = 4;
 
 /// The report of a run of `assize run`, under `gates`.
-pub async fn report(engine: &Engine, run: &Run, gates: &Gates) -> Result<Report> {
-    let whole = SuiteSummary::of(&engine.store, run).await?;
+pub async fn report(store: &Store, run: &Run, gates: &Gates) -> Result<Report> {
+    let whole = FullSummary::of(store, run).await?;
     let Findings { agents, differences, failures, gold, themes, .. } = &whole.findings;
-    let (mut report, layout) = verdicts::summed_up(engine, run, &whole.summary).await?;
+    let (mut report, layout) = verdicts::summed_up(store, run, &whole.summary).await?;
     let reviews = layout.reviews.clone();
-    report.cases = Some(Listing::stored(&engine.store, run, layout.columns(), move |row| Tested::new(row, &layout)));
+    report.cases = Some(Listing::stored(store, run, layout.columns(), move |row| Tested::new(row, &layout)));
     report.gates = whole.gates(run, gates);
     report.set_all(&whole.findings);
 
@@ -65,7 +61,7 @@ pub async fn report(engine: &Engine, run: &Run, gates: &Gates) -> Result<Report>
 }
 
 /// Every case's verdict with its reason, for a reader who asked for them all.
-pub async fn every_case(engine: &Engine, run: &Run) -> Result<[Block; 2]> {
+pub async fn every_case(store: &Store, run: &Run) -> Result<[Block; 2]> {
     let row = |(_, outcome): (u64, Outcome)| {
         let against = outcome.grades.iter().filter(|grade| grade.status == outcome.verdict.into());
         let more = against
@@ -81,27 +77,25 @@ pub async fn every_case(engine: &Engine, run: &Run) -> Result<[Block; 2]> {
             reasons.join("\n").into(),
         ]
     };
-    let rows: Vec<_> = engine.store.outcomes(run).map_ok(row).try_collect().await?;
+    let rows: Vec<_> = store.outcomes(run).map_ok(row).try_collect().await?;
     Ok([Block::heading("Every case"), Block::table(&["", "", ""], rows)])
 }
 
 /// A judged case, with its place in its suite and the steps behind its earlier turns and other repeats.
 struct Tested {
     judged: Judged,
-    test: Test,
+    test: JunitName,
     attempts: Vec<Attempt>,
 }
 
 impl Tested {
-    fn new(Row { position, case, outcome: played, calls }: Row<Played>, layout: &Layout) -> Self {
-        let seconds = played.duration_ms().map(|ms| ms / 1000.0);
-        let Played { outcome, suite, attempts, .. } = played;
-        let name = outcome.id.strip_prefix(&format!("{suite}/")).unwrap_or(&outcome.id).to_owned();
-        Self {
-            judged: layout.entry(Row { position, case, outcome, calls }),
-            test: Test { suite, name, seconds },
-            attempts,
-        }
+    fn new(mut row: Row, layout: &Layout) -> Self {
+        let seconds = row.outcome.duration_ms().map(|ms| ms / 1000.0);
+        let (suite, attempts) =
+            (row.outcome.suite.take().unwrap_or_default(), std::mem::take(&mut row.outcome.attempts));
+        let name = row.outcome.id.strip_prefix(&format!("{suite}/")).unwrap_or(&row.outcome.id).to_owned();
+        row.outcome.asked = None;
+        Self { judged: layout.entry(row), test: JunitName { suite, name, seconds }, attempts }
     }
 }
 
@@ -123,7 +117,7 @@ impl Entry for Tested {
         let turns = (1_u64..)
             .zip(&self.attempts)
             .flat_map(|(repeat, attempt)| (1_u64..).zip(&attempt.turns).map(move |turn| (repeat, turn)));
-        let row = |(repeat, (turn, said)): (u64, (u64, &Answered))| {
+        let row = |(repeat, (turn, said)): (u64, (u64, &AnsweredTurn))| {
             let (trace, output) = (&said.answer.trace, excerpt(&said.answer.output, 300));
             let tools = trace.tools_called().collect::<Vec<_>>().join(", ");
             let counts = [repeat, turn, trace.steps.len() as u64, trace.total_tokens()].map(Cell::from);
@@ -137,7 +131,7 @@ impl Entry for Tested {
         blocks
     }
 
-    fn test(&self) -> Option<Test> {
+    fn test(&self) -> Option<JunitName> {
         Some(self.test.clone())
     }
 }

@@ -1,6 +1,6 @@
 //! The activity record and the tokens, as tables.
 
-use assize_engine::{access::Grant, activity::Entry};
+use assize_store::{access::Grant, activity::Entry};
 
 use crate::{Block, Cell, Report, runs::DATE};
 

@@ -47,6 +47,9 @@ impl Screen {
     }
 
     pub fn report(self, report: &Report) -> String {
+        if let ("", [Block::Text(message)]) = (report.title.as_str(), report.summary.as_slice()) {
+            return format!("{}\n", inert(message));
+        }
         let mut text = format!(
             "{}\n\n{}",
             self.paint(Style::new().bold(), &inert(&report.title)),

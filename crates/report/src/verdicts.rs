@@ -2,15 +2,9 @@
 
 mod case;
 
-use assize_engine::{
-    Engine, Result, Run,
-    core::{Outcome, Rubric, Scale, Verdict, show_score},
-    gate::Gates,
-    labels::{Basis, Review},
-    summary::{CriterionSummary, Example, Lead, Summary},
-};
-pub use case::{Judged, Layout, texts};
-pub(crate) use case::{warning_blocks, warning_cell};
+use assize_analysis::summary::{Basis, CriterionSummary, Example, Lead, Summary};
+use assize_core::{Gates, Outcome, Result, Rubric, Scale, Verdict, show_score};
+use assize_store::{Review, Run, RunStatus, Store};
 
 use crate::{
     Block, Cell, Chart, Listing, Report, Tone,
@@ -18,27 +12,30 @@ use crate::{
     reviews, runs,
 };
 
+pub use case::{Judged, Layout, texts};
+pub(crate) use case::{warning_blocks, warning_cell};
+
 /// The most criteria that the terminal lists. The other formats list all.
 const CRITERIA_ON_SCREEN: usize = 12;
 
 /// The report of a run of `judge` or `run`, under `gates`.
-pub async fn report(engine: &Engine, run: &Run, gates: &Gates) -> Result<Report> {
-    let summary = Summary::of(&engine.store, run).await?;
-    let (mut report, layout) = summed_up(engine, run, &summary).await?;
-    report.gates = gates.apply(&summary.evidence(run));
+pub async fn report(store: &Store, run: &Run, gates: &Gates) -> Result<Report> {
+    let summary = Summary::of(store, run).await?;
+    let (mut report, layout) = summed_up(store, run, &summary).await?;
+    report.gates = assize_analysis::gate::apply(gates, &summary.evidence(run));
     layout.reviews.add_to(&mut report);
-    report.cases = Some(Listing::stored(&engine.store, run, layout.columns(), move |row| layout.entry(row)));
+    report.cases = Some(Listing::stored(store, run, layout.columns(), move |row| layout.entry(row)));
     Ok(report)
 }
 
 /// The report without its cases, gates and reviews, and the layout of its cases.
-pub(crate) async fn summed_up(engine: &Engine, run: &Run, summary: &Summary) -> Result<(Report, Layout)> {
-    let layout = Layout::new(run, summary, engine.store.reviews(run).await?);
+pub(crate) async fn summed_up(store: &Store, run: &Run, summary: &Summary) -> Result<(Report, Layout)> {
+    let layout = Layout::new(run, summary, store.reviews(run).await?);
     let mut worst = Vec::new();
     for case in &summary.worst {
         // A bare number tells a reader nothing of which case it is.
         let question = match case.id.bytes().all(|byte| byte.is_ascii_digit()) {
-            true => engine.store.row::<Outcome>(run, &case.id).await?.case.input,
+            true => store.row::<Outcome>(run, &case.id).await?.case.input,
             false => String::new(),
         };
         worst.push(example(case, &question, layout.reviews.of(&case.id)));
@@ -200,9 +197,12 @@ fn next_steps(run: &Run, summary: &Summary) -> Vec<(String, String)> {
         ("Write a report", format!("assize report {id} --output-file report.html")),
         ("Check the judge against people", check),
     ];
-    steps
+    let resume = ("Carry it on", format!("assize resume {id}"));
+    let is_unfinished = matches!(run.status, RunStatus::Stopped | RunStatus::Cancelled | RunStatus::Interrupted);
+    is_unfinished
+        .then_some(resume)
         .into_iter()
-        .filter(|_| summary.unjudged < summary.cases)
+        .chain(steps.into_iter().filter(|_| summary.unjudged < summary.cases))
         .map(|(what, command)| (what.to_owned(), command))
         .collect()
 }

@@ -1,10 +1,8 @@
 //! The parts that every view is made of. All of their text is plain: each format escapes it for itself.
 
-use assize_engine::{
-    core::{Status, Verdict},
-    gate::Standing,
-    stats::Estimate,
-};
+use assize_analysis::gate::Standing;
+use assize_core::{Status, Verdict};
+use assize_stats::Estimate;
 
 /// How something went. It picks a colour, so the words beside it must say the same.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -167,7 +165,7 @@ impl Cell {
 
     /// A score, or an empty cell.
     pub fn score(score: Option<f64>) -> Self {
-        Self { text: score.map(assize_engine::core::show_score).unwrap_or_default(), number: score, ..Self::default() }
+        Self { text: score.map(assize_core::show_score).unwrap_or_default(), number: score, ..Self::default() }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::{io::Write, panic::AssertUnwindSafe};
 
-use assize_engine::Result;
+use assize_core::Result;
 use futures::{FutureExt, TryStreamExt};
 use rust_xlsxwriter::{Format, FormatAlign, FormatBorder, Workbook, Worksheet, XlsxError};
 

@@ -1,6 +1,6 @@
 //! A refused or failed request. The guard writes it as JSON for the API, and as a page for a browser.
 
-use assize_engine::{Error, ErrorKind};
+use assize_core::{Error, ErrorKind};
 use axum::{
     Extension,
     http::StatusCode,

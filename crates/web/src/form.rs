@@ -1,6 +1,6 @@
 //! Reading what a form, a query or a multipart upload sent.
 
-use assize_engine::{Error, Result};
+use assize_core::{Error, Result};
 use axum::{
     extract::{DefaultBodyLimit, FromRequest, Multipart, Request, multipart::MultipartError},
     http::{StatusCode, header},

@@ -3,16 +3,15 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard},
     time::Duration,
 };
 
-use assize_engine::{
-    Engine, Error, Event, Kind, Result, Run, RunStatus, Watch,
-    activity::Action,
-    browse::Offer,
-    pipeline::{CancellationToken, Notice},
-};
+use assize_core::{Error, Result, lock};
+use assize_pipeline::{Event, Plan, Watch};
+use assize_service::{Given, Offer, Project, requests::carry_out};
+use assize_store::{Kind, Run, RunStatus, activity::Action};
+use tokio_util::sync::CancellationToken;
 
 use crate::metrics::Metrics;
 
@@ -21,7 +20,7 @@ const SWEEPS_AN_HOUR: u64 = 1800;
 
 #[derive(Clone)]
 pub(crate) struct Jobs {
-    engine: Engine,
+    project: Project,
     offer: Offer,
     metrics: Metrics,
     live: Arc<Mutex<HashMap<String, Job>>>,
@@ -41,28 +40,28 @@ pub(crate) fn can_resume(run: &Run) -> bool {
 }
 
 impl Jobs {
-    pub fn new(engine: Engine, offer: Offer, metrics: Metrics) -> Self {
-        Self { engine, offer, metrics, live: Arc::default(), closing: CancellationToken::new() }
+    pub fn new(project: Project, offer: Offer, metrics: Metrics) -> Self {
+        Self { project, offer, metrics, live: Arc::default(), closing: CancellationToken::new() }
     }
 
     fn live(&self) -> MutexGuard<'_, HashMap<String, Job>> {
-        self.live.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.live)
     }
 
     /// Starts judging a planned or stored run, and gives its id at once.
-    pub async fn start(&self, run: Run) -> Result<String> {
-        // A run that is being judged already goes the other way, which refuses it.
-        if !self.engine.store.is_shared() || !run.suits_workers() || crate::runs::is_live(&run) {
-            return self.start_here(run).await;
+    pub async fn start(&self, mut plan: Plan) -> Result<String> {
+        if !plan.store.is_shared() || !plan.run.suits_workers() {
+            return self.start_here(plan).await;
         }
-        self.engine.store.disown(&run).await?;
-        self.engine.requeue(run).await.map(|queued| queued.id)
+        // Should this server die before the jobs are all on the queue, the next one queues them again.
+        plan.store.adopt(&mut plan.run).await?;
+        plan.enqueue().await.map(|queued| queued.id)
     }
 
     /// As [`Jobs::start`], but in this process whatever the store, for a caller who will [wait](Jobs::wait).
-    pub async fn start_here(&self, mut run: Run) -> Result<String> {
-        self.engine.store.adopt(&mut run).await?;
-        let (jobs, id) = (self.clone(), run.id.clone());
+    pub async fn start_here(&self, mut plan: Plan) -> Result<String> {
+        plan.store.adopt(&mut plan.run).await?;
+        let (jobs, run, id) = (self.clone(), plan.run.clone(), plan.run.id.clone());
         let job = Job { cancel: self.closing.child_token(), ended: CancellationToken::new(), waiting: None };
         let (watcher, watched) = (self.clone(), id.clone());
         let watch = Watch { cancel: job.cancel.clone(), ..Watch::new(move |event| watcher.note(&watched, event)) };
@@ -70,12 +69,11 @@ impl Jobs {
         self.live().insert(id.clone(), job);
         tokio::spawn(async move {
             // In a task of its own, so that the books are closed even if it crashes.
-            let (engine, adopted) = (jobs.engine.clone(), run.clone());
-            let judged = tokio::spawn(async move { engine.resume(adopted, &watch).await }).await;
+            let judged = tokio::spawn(async move { carry_out(&plan, &watch).await }).await;
             let unfinished = matches!(judged, Ok(Ok(Run { status: RunStatus::Cancelled, .. })));
             let closed = match unfinished && jobs.closing.is_cancelled() {
-                true => jobs.engine.store.hand_on(&run).await,
-                false => jobs.engine.store.disown(&run).await,
+                true => jobs.project.store.hand_on(&run).await,
+                false => jobs.project.store.disown(&run).await,
             };
             if let Err(error) = closed {
                 tracing::warn!(run = run.id, %error, "the end of a run could not be recorded");
@@ -88,16 +86,8 @@ impl Jobs {
 
     fn note(&self, run: &str, event: Event) {
         self.metrics.note(&event);
-        let waiting = match event {
-            Event::Started { .. } | Event::Judged { .. } => None,
-            Event::Waiting(what) => Some(what),
-            Event::Notice(Notice::Retry { cause, .. }) => Some(format!("Trying again: {cause}")),
-            Event::Notice(Notice::Download { done, total }) => {
-                Some(format!("Downloading the built-in judge, once: {} of {} MB", done >> 20, total >> 20))
-            }
-        };
         if let Some(job) = self.live().get_mut(run) {
-            job.waiting = waiting;
+            job.waiting = event.waiting();
         }
     }
 
@@ -111,29 +101,21 @@ impl Jobs {
         // A suite would run its agent, which may be a command.
         if !can_resume(&run) {
             return Err(Error::invalid(format!("run {} was made by `assize {}`", run.id, run.kind.name()))
-                .help("run that command again: it carries on from what was judged"));
+                .help(format!("carry it on where its agent is, with `assize resume {}`", run.id)));
         }
-        run.spec.judges.iter().try_for_each(|seat| self.offer.check(&seat.name))?;
-        self.engine.check_resumable(&run)?;
-        self.start(run).await
+        run.spec.judges.iter().try_for_each(|judge| self.offer.check(&judge.name))?;
+        self.start(self.project.reopen(run, &Given::default())?).await
     }
 
     /// Stops the run and waits until it has. One that has ended stays as it is.
     pub async fn cancel(&self, run: &Run) -> Result<()> {
-        let job = self.live().get(&run.id).cloned();
-        if job.is_none() && run.status == RunStatus::Running {
-            return Err(Error::invalid(format!("run {} is being judged by another process", run.id))
-                .help("stop it there; if that process has died, try again in a few seconds"));
+        self.project.store.disown(run).await?;
+        if run.is_live() {
+            self.project.store.record(Action::Cancelled, &run.id, "").await?;
         }
-        self.engine.store.disown(run).await?;
-        if crate::runs::is_live(run) {
-            self.engine.store.record(Action::Cancelled, &run.id, "").await?;
-            self.engine.recall(run).await?;
-        }
-        if let Some(job) = job {
-            job.cancel.cancel();
-            job.ended.cancelled().await;
-        }
+        let Some(job) = self.live().get(&run.id).cloned() else { return self.project.cancel(run).await };
+        job.cancel.cancel();
+        job.ended.cancelled().await;
         Ok(())
     }
 
@@ -143,7 +125,7 @@ impl Jobs {
         if let Some(ended) = ended {
             ended.cancelled().await;
         }
-        self.engine.store.run(run).await
+        self.project.store.run(run).await
     }
 
     /// Takes up the runs that a server left unfinished, and clears old setups. It never returns.
@@ -157,7 +139,7 @@ impl Jobs {
     }
 
     async fn sweep(&self, expire: bool) -> Result<()> {
-        let store = &self.engine.store;
+        let store = &self.project.store;
         if expire {
             store.expire_setups().await?;
         }

@@ -1,9 +1,10 @@
-//! The web app and the JSON API: a thin front on the engine, with no judging logic of its own.
+//! The web app and the JSON API: a thin front on the service, with no judging logic of its own.
 //!
 //! Every route is in the one table of [`routes()`], with the [`Role`] that it needs.
 
 mod api;
 mod assets;
+mod claims;
 mod fault;
 mod form;
 mod guard;
@@ -18,21 +19,20 @@ mod who;
 
 use std::{net::SocketAddr, sync::Arc};
 
-pub use api::schema;
-pub use assize_engine::access::Role;
-use assize_engine::{
-    Engine, Error, Options, Result,
-    activity::{Actor, Via},
-    browse::Offer,
-    pipeline::CancellationToken,
-};
+use assize_core::{Error, Options, Result};
+use assize_service::{Context, Offer, Project};
+use assize_store::activity::{Actor, Via};
 use jobs::Jobs;
 use metrics::Metrics;
 use oidc::Provider;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+use who::Token;
+
+pub use api::schema;
+pub use assize_store::access::Role;
 pub use operations::work;
 pub use routes::{Route, routes};
-use tokio::net::TcpListener;
-use who::Token;
 
 /// How long requests in progress may take to end once the server is told to stop.
 const DRAIN: std::time::Duration = std::time::Duration::from_secs(8);
@@ -64,7 +64,7 @@ impl Default for Settings {
 
 /// What every request shares.
 pub(crate) struct Shared {
-    engine: Engine,
+    project: Project,
     offer: Offer,
     jobs: Jobs,
     token: Option<Token>,
@@ -76,6 +76,11 @@ pub(crate) struct Shared {
 }
 
 impl Shared {
+    /// The context of one request to the service.
+    fn context(&self) -> Context {
+        Context::remote(&self.project, &self.offer)
+    }
+
     fn asks_sign_in(&self) -> bool {
         self.token.is_some() || self.provider.is_some()
     }
@@ -92,11 +97,11 @@ pub struct Server {
 
 impl Server {
     /// Checks the settings and takes the port.
-    pub async fn bind(engine: Engine, settings: Settings) -> Result<Self> {
+    pub async fn bind(project: Project, settings: Settings) -> Result<Self> {
         let Settings { host, port, token, client_secret, mut hosts, upload_mb, options } = settings;
         let refused = |error| cannot_listen(&host, port, error);
         let addresses = resolve(&host, port).await?;
-        let provider = engine.config.sign_in.clone().map(|config| Provider::new(config, client_secret)).transpose()?;
+        let provider = project.config.sign_in.clone().map(|config| Provider::new(config, client_secret)).transpose()?;
         hosts.extend(provider.as_ref().and_then(Provider::host));
         let local = addresses.iter().all(|address| address.ip().is_loopback());
         let token = token.as_deref().map(Token::new).transpose()?;
@@ -110,13 +115,13 @@ impl Server {
                 "set ASSIZE_TOKEN to a long random secret, add `sign_in` to the config, or serve on 127.0.0.1 alone",
             ));
         }
-        let offer = Offer::new(&engine, options)?;
+        let offer = Offer::new(&project.config, options)?;
         let listener = TcpListener::bind(addresses.as_slice()).await.map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
         let hosts = (local || !hosts.is_empty()).then_some(hosts);
         let metrics = Metrics::default();
-        let jobs = Jobs::new(engine.clone(), offer.clone(), metrics.clone());
-        let app = Arc::new(Shared { engine, offer, jobs, token, provider, metrics, hosts, upload_mb });
+        let jobs = Jobs::new(project.clone(), offer.clone(), metrics.clone());
+        let app = Arc::new(Shared { project, offer, jobs, token, provider, metrics, hosts, upload_mb });
         Ok(Self { app, listener, address })
     }
 
@@ -133,18 +138,18 @@ impl Server {
         let serving = axum::serve(listener, routes::router(&app)).with_graceful_shutdown(closing.cancelled_owned());
         let serving = tokio::spawn(serving.into_future());
         let working = async {
-            if !app.engine.store.is_shared() {
+            if !app.project.store.is_shared() {
                 return Ok(());
             }
             // If the queue cannot be opened, no run would ever be judged, so the server stops.
             let _stop = stop.clone().drop_guard();
-            app.engine.work(&app.metrics.watch(stop.clone())).await
+            app.project.work(&app.metrics.watch(stop.clone())).await
         };
         let answering = async {
             tokio::select! {
                 () = stop.cancelled() => {}
                 () = Actor::new("restart", Via::System).does(app.jobs.keep_house()) => {}
-                _ = app.engine.keep_retention() => {}
+                _ = app.project.keep_retention() => {}
             }
             tokio::join!(app.jobs.close(), tokio::time::timeout(DRAIN, serving)).1
         };

@@ -7,10 +7,8 @@ use std::{
     time::Duration,
 };
 
-use assize_engine::{
-    Event, Watch,
-    pipeline::{CancellationToken, Notice},
-};
+use assize_pipeline::{Event, Watch};
+use tokio_util::sync::CancellationToken;
 
 /// The upper bounds of the buckets of request times, in seconds.
 const BOUNDS: [f64; 8] = [0.005, 0.025, 0.1, 0.25, 1.0, 2.5, 10.0, 60.0];
@@ -53,8 +51,8 @@ impl Metrics {
 
     pub fn note(&self, event: &Event) {
         match event {
-            Event::Judged { verdict } => *self.counts().verdicts.entry(verdict).or_default() += 1,
-            Event::Notice(Notice::Retry { .. }) => self.counts().retries += 1,
+            Event::Judged(ending) => *self.counts().verdicts.entry(ending.name()).or_default() += 1,
+            Event::Retry(_) => self.counts().retries += 1,
             _ => {}
         }
     }

@@ -4,10 +4,9 @@
 
 use std::{error::Error as StdError, io, net::IpAddr, time::Duration};
 
-use assize_engine::{
-    Error, Result,
-    access::{Grant, SignIn},
-};
+use assize_config::SignIn;
+use assize_core::{Error, Result};
+use assize_store::access::Grant;
 use axum::http::StatusCode;
 use futures::{FutureExt, future::BoxFuture};
 use openidconnect::{
@@ -75,7 +74,7 @@ impl Provider {
                 .help("list people or groups under `admins`, `reviewers` or `viewers`"));
         }
         // A redirect could carry the client's secret to another host.
-        let http = assize_engine::judges::http_builder().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT);
+        let http = assize_judges::http_builder().redirect(reqwest::redirect::Policy::none()).timeout(TIMEOUT);
         let http = Http(http.build().map_err(|error| Error::unavailable(format!("cannot set up HTTPS: {error}")))?);
         let secret = secret.map(|secret| secret.trim().to_owned()).filter(|secret| !secret.is_empty());
         Ok(Self { config, issuer, callback, secret: secret.map(ClientSecret::new), http })
@@ -145,7 +144,7 @@ impl Provider {
         let token: WholeToken = token.to_string().parse().map_err(|error: serde_json::Error| refused(&error))?;
         // This checks the signature, the issuer, the audience, the expiry and the nonce.
         let claims = token.claims(&client.id_token_verifier(), &nonce).map_err(|error| refused(&error))?;
-        self.config.grant(&json!(claims)).map_err(|error| {
+        crate::claims::grant(&self.config, &json!(claims)).map_err(|error| {
             tracing::warn!(cause = error.message, "someone was turned away");
             Fault { status: StatusCode::FORBIDDEN, ..error.into() }
         })

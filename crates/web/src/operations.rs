@@ -2,7 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use assize_engine::{Engine, Result, pipeline::CancellationToken};
+use assize_core::Result;
+use assize_service::Project;
 use axum::{
     Json, Router,
     extract::{Request, State},
@@ -13,6 +14,7 @@ use axum::{
 };
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 
 use crate::{
     App, api,
@@ -24,19 +26,19 @@ use crate::{
 /// A probe gets an answer before it gives up, even when the database hangs.
 const PATIENCE: Duration = Duration::from_secs(2);
 
-async fn readiness(engine: &Engine, stop: &CancellationToken) -> Answer<Json<Value>> {
+async fn readiness(project: &Project, stop: &CancellationToken) -> Answer<Json<Value>> {
     let not_ready = |cause| Err(Fault::new(StatusCode::SERVICE_UNAVAILABLE, cause));
     if stop.is_cancelled() {
         return not_ready("it is stopping");
     }
-    match tokio::time::timeout(PATIENCE, engine.store.ping()).await {
+    match tokio::time::timeout(PATIENCE, project.store.ping()).await {
         Ok(Ok(())) => Ok(Json(json!({"status": "ready"}))),
         _ => not_ready("the store is not answering"),
     }
 }
 
 pub(crate) async fn ready(State(app): State<App>) -> Answer<Json<Value>> {
-    readiness(&app.engine, &app.jobs.closing()).await
+    readiness(&app.project, &app.jobs.closing()).await
 }
 
 fn exposition(text: String) -> Response {
@@ -44,7 +46,7 @@ fn exposition(text: String) -> Response {
 }
 
 pub(crate) async fn metrics(State(app): State<App>) -> Answer {
-    let (census, backlog) = (app.engine.store.census().await?, app.engine.store.backlog().await?);
+    let (census, backlog) = (app.project.store.census().await?, app.project.store.backlog().await?);
     let runs = census.into_iter().map(|(status, runs)| (format!(r#"{{status="{status}"}}"#), runs));
     let families = [
         app.metrics.serving(),
@@ -77,7 +79,7 @@ pub(crate) async fn observe(State((app, route)): State<(App, String)>, request: 
 }
 
 /// Works on the queue until `stop` is cancelled. With a host and port to `listen` on, it answers probes there.
-pub async fn work(engine: &Engine, listen: Option<(&str, u16)>, stop: CancellationToken) -> Result<()> {
+pub async fn work(project: &Project, listen: Option<(&str, u16)>, stop: CancellationToken) -> Result<()> {
     let metrics = Metrics::default();
     let watch = metrics.watch(stop.clone());
     if let Some((host, port)) = listen {
@@ -85,17 +87,17 @@ pub async fn work(engine: &Engine, listen: Option<(&str, u16)>, stop: Cancellati
         let listener = TcpListener::bind(crate::resolve(host, port).await?.as_slice()).await.map_err(refused)?;
         let address = listener.local_addr().map_err(refused)?;
         tracing::info!(%address, "answering probes");
-        tokio::spawn(axum::serve(listener, probes(engine.clone(), metrics, stop)).into_future());
+        tokio::spawn(axum::serve(listener, probes(project.clone(), metrics, stop)).into_future());
     }
     tokio::select! {
-        ended = engine.work(&watch) => ended,
-        never = engine.keep_retention() => match never {},
+        ended = project.work(&watch) => ended,
+        never = project.keep_retention() => match never {},
     }
 }
 
 /// A worker's routes. They need no sign-in, so they tell nothing of what is stored.
-fn probes(engine: Engine, metrics: Metrics, stop: CancellationToken) -> Router {
-    let ready = move || async move { readiness(&engine, &stop).await.map_err(|fault| (fault.status, Json(fault))) };
+fn probes(project: Project, metrics: Metrics, stop: CancellationToken) -> Router {
+    let ready = move || async move { readiness(&project, &stop).await.map_err(|fault| (fault.status, Json(fault))) };
     Router::new()
         .route("/api/health", get(api::health))
         .route("/ready", get(ready))

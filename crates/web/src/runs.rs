@@ -2,21 +2,22 @@
 
 use std::io::{Seek, Write};
 
-use assize_engine::{
-    Error, Result, Run, RunStatus,
-    browse::{CaseFilter, Found, Order},
-    diff::{Diff, MARGIN, Snapshot},
-    store::RunFilter,
+use assize_analysis::{
+    diff::{Diff, Snapshot},
+    stored::summarize,
     summary::Summary,
 };
+use assize_core::{Error, Result};
 use assize_report::{Entry, Format, Report};
+use assize_store::{CaseFilter, Ending, Found, Order, Run, RunFilter, RunStatus};
 use axum::{
     body::Body,
     extract::{FromRequestParts, Path},
     http::{StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::json;
 use tokio_util::io::ReaderStream;
 use utoipa::IntoParams;
 
@@ -51,7 +52,7 @@ impl FromRequestParts<App> for Named {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Answer<Self> {
         let path = Path::<RunId>::from_request_parts(parts, app).await;
         let Path(RunId { run }) = path.map_err(|error| Fault::new(StatusCode::BAD_REQUEST, error.body_text()))?;
-        let (store, mut run) = (&app.engine.store, app.engine.store.run(&run).await?);
+        let (store, mut run) = (&app.project.store, app.project.store.run(&run).await?);
         // Between one server and the next it is about to go on, and whoever follows it must not take it for ended.
         if matches!(run.status, RunStatus::Interrupted | RunStatus::Cancelled) && store.is_adopted(&run).await? {
             run.status = RunStatus::Running;
@@ -60,13 +61,9 @@ impl FromRequestParts<App> for Named {
     }
 }
 
-pub(crate) fn is_live(run: &Run) -> bool {
-    matches!(run.status, RunStatus::Running | RunStatus::Queued)
-}
-
 /// Up to `size` runs, and the `before` of the next page if there is one.
 pub(crate) async fn page(app: &App, filter: &RunFilter, size: usize) -> Result<(Vec<Run>, Option<i64>)> {
-    let mut runs = app.engine.store.runs(filter, size + 1).await?;
+    let mut runs = app.project.store.runs(filter, size + 1).await?;
     let more = runs.len() > size;
     runs.truncate(size);
     let before = runs.last().filter(|_| more).map(|last| last.number);
@@ -76,24 +73,26 @@ pub(crate) async fn page(app: &App, filter: &RunFilter, size: usize) -> Result<(
 /// The run with a summary. While it is being judged that holds only the counts, which the index gives quickly.
 pub(crate) async fn summarized(app: &App, mut run: Run) -> Result<Run> {
     if run.summary.is_none() && run.require_verdicts().is_ok() {
-        let store = &app.engine.store;
-        let summary =
-            if is_live(&run) { Summary::counted(store, &run).await? } else { Summary::compute(store, &run).await? };
-        run.summary = Some(serde_json::json!(summary));
+        let store = &app.project.store;
+        run.summary = Some(if run.is_live() {
+            json!(Summary::counted(store, &run).await?)
+        } else {
+            summarize(store, &run).await?
+        });
     }
-    Summary::correct_json(&app.engine.store, &mut run).await?;
+    Summary::correct_json(&app.project.store, &mut run).await?;
     Ok(as_shown(run))
 }
 
 /// A run that is with the workers shows as running, so that a client sees the same states on either store.
 fn as_shown(run: Run) -> Run {
-    if is_live(&run) { Run { status: RunStatus::Running, ..run } } else { run }
+    if run.is_live() { Run { status: RunStatus::Running, ..run } } else { run }
 }
 
 /// The run, [summarized], with its report.
 pub(crate) async fn reported(app: &App, run: Run) -> Result<(Run, Report)> {
     let run = summarized(app, run).await?;
-    Report::of(&app.engine, &run).await.map(|report| (run, report))
+    Report::of(&app.project.store, &run).await.map(|report| (run, report))
 }
 
 /// The entries of `report` at `positions`.
@@ -106,10 +105,10 @@ pub(crate) async fn entries(report: &Report, positions: &[u64]) -> Result<Vec<Bo
 
 /// Tests the stored run `new` against `base`. Neither can name a file.
 pub(crate) async fn diff(app: &App, base: &str, new: &str) -> Result<Report> {
-    let store = &app.engine.store;
+    let store = &app.project.store;
     let base = Snapshot::of_run(store, store.run(base).await?).await?;
     let new = Snapshot::of_run(store, store.run(new).await?).await?;
-    Diff::between(&base, &new, MARGIN).await.map(assize_report::diff::report)
+    Diff::between(&base, &new, None).await.map(assize_report::diff::report)
 }
 
 /// Which cases to list.
@@ -117,7 +116,9 @@ pub(crate) async fn diff(app: &App, base: &str, new: &str) -> Result<Report> {
 #[into_params(parameter_in = Query)]
 pub(crate) struct CaseQuery {
     /// `pass`, `fail`, `review` or `error`; in a comparison, the winner.
-    pub verdict: Option<String>,
+    #[param(value_type = Option<String>, pattern = "^(pass|fail|review|error|a|b|tie|flipped|probed)?$")]
+    #[serde(default, deserialize_with = "ending")]
+    pub verdict: Option<Ending>,
     /// Only cases with a safety warning.
     pub warned: Option<bool>,
     /// Words to find in a case's id, input, output, references or context. It finds the first 1,000 matches.
@@ -133,15 +134,19 @@ pub(crate) struct CaseQuery {
     pub limit: Option<u32>,
 }
 
+/// A form sends an empty text for "any".
+fn ending<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Ending>, D::Error> {
+    let name = String::deserialize(deserializer)?;
+    Some(name.trim()).filter(|name| !name.is_empty()).map(str::parse).transpose().map_err(serde::de::Error::custom)
+}
+
 impl CaseQuery {
     pub fn filter(&self) -> CaseFilter {
-        let given =
-            |text: &Option<String>| text.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(Into::into);
         CaseFilter {
-            verdict: given(&self.verdict),
+            verdict: self.verdict,
             or_reviewed: false,
             warned: self.warned.unwrap_or_default(),
-            search: given(&self.search),
+            search: self.search.as_deref().map(str::trim).filter(|text| !text.is_empty()).map(Into::into),
             order: self.sort.unwrap_or_default(),
         }
     }
@@ -158,7 +163,7 @@ impl CaseQuery {
     pub fn at(&self, offset: u64) -> String {
         let CaseFilter { verdict, warned, search, .. } = self.filter();
         let pairs = [
-            ("verdict", verdict),
+            ("verdict", verdict.map(|ending| ending.name().to_owned())),
             ("warned", warned.then(|| "true".to_owned())),
             ("search", search),
             ("sort", self.sort.map(word)),
@@ -170,7 +175,7 @@ impl CaseQuery {
     }
 
     pub async fn find(&self, app: &App, run: &Run) -> Result<Found> {
-        app.engine.store.find_cases(run, &self.filter(), self.offset(), self.limit()).await
+        app.project.store.find_cases(run, &self.filter(), self.offset(), self.limit()).await
     }
 }
 
@@ -181,7 +186,7 @@ pub(crate) fn word(value: impl Serialize) -> String {
 
 pub(crate) async fn delete(app: &App, run: &Run) -> Result<()> {
     app.jobs.cancel(run).await?;
-    app.engine.store.delete_run(run).await
+    app.project.delete(run).await
 }
 
 /// The report as a file to save. It is written to a nameless temporary file first, so that memory stays flat and a

@@ -1,7 +1,7 @@
 //! Who is asking, and whether they may. This is the only place that reads credentials.
 
-use assize_engine::{
-    Error, Result,
+use assize_core::{Error, Result};
+use assize_store::{
     access::{Grant, Role},
     activity::{Actor, Via},
 };
@@ -53,7 +53,7 @@ impl Who {
     }
 
     async fn of(app: &App, headers: &HeaderMap) -> Result<Self> {
-        let (store, name) = (&app.engine.store, read_cookie(headers, NAME));
+        let (store, name) = (&app.project.store, read_cookie(headers, NAME));
         if !app.asks_sign_in() {
             return Ok(Self { role: Role::Admin, name, ..Self::nobody() });
         }
@@ -180,14 +180,14 @@ pub(crate) async fn begin_shared_session(app: &App, request: &HeaderMap) -> Resu
 /// Gives the cookie of a new session. The browser's earlier one ends, since signing out could no longer reach it.
 pub(crate) async fn begin_session(app: &App, request: &HeaderMap, grant: &Grant, https: bool) -> Result<HeaderMap> {
     end_session(app, request).await?;
-    let secret = app.engine.store.begin_session(grant, shared_token(app)).await?;
+    let secret = app.project.store.begin_session(grant, shared_token(app)).await?;
     Ok(cookie(https, SESSION, &secret, (grant.expires - Utc::now()).num_seconds()))
 }
 
 /// Ends the browser's session in the store, so that no copy of its cookie works, and gives the header that clears it.
 pub(crate) async fn end_session(app: &App, request: &HeaderMap) -> Result<HeaderMap> {
     for secret in sessions(request) {
-        app.engine.store.end_session(&secret, shared_token(app)).await?;
+        app.project.store.end_session(&secret, shared_token(app)).await?;
     }
     Ok(cookie(is_https(request), SESSION, "", 0))
 }

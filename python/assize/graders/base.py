@@ -65,13 +65,13 @@ class EngineGrader(BaseGrader):
 
     def grade(self, trace: Trace, test_case: EvalCase) -> GradeResult:
         grading = self._alone(trace, test_case)
-        return self._own(grading.graded()[1] if grading else [])
+        return self._own(grading.graded()[0][1] if grading else [])
 
     async def grade_async(self, trace: Trace, test_case: EvalCase) -> GradeResult:
         if type(self).grade is not EngineGrader.grade:
             return await super().grade_async(trace, test_case)
         grading = self._alone(trace, test_case)
-        return self._own((await grading.graded_async())[1] if grading else [])
+        return self._own((await grading.graded_async())[0][1] if grading else [])
 
     def _alone(self, trace: Trace, test_case: EvalCase) -> Grading | None:
         if (keys := self._keys(test_case)) is None:
@@ -81,10 +81,12 @@ class EngineGrader(BaseGrader):
         values["turns"][0].get("expected", {}).pop("custom", None)
         values["turns"][0]["graders"] = [keys | {"name": self.name}]
         config, judge = EVALUATOR.get()
-        return Grading(trace, test_case, values, config=config, judge=judge or self._judge(), alone=0)
+        return Grading(trace, test_case, values, config=config, judge=judge or self._judge(), is_alone=True)
 
     def _own(self, grades: list[GradeResult]) -> GradeResult:
-        grade = grades[0] if grades else GradeResult.passed_result(self.name, "The case gives it nothing to check.")
+        """A rubric's checks come before it, and the first that fails decides."""
+        decisive = [grade for grade in grades if grade.status in (GradeStatus.FAIL, GradeStatus.ERROR)] + grades[-1:]
+        grade = decisive[0] if grades else GradeResult.passed_result(self.name, "The case gives it nothing to check.")
         grade.grader_name = self.name
         return grade
 

@@ -5,14 +5,13 @@ use std::{
     path::PathBuf,
 };
 
-use assize_engine::{
-    Error, Result,
-    gate::Standing,
-    input::{Reading, Shape, Source, read_cases},
-};
+use assize_analysis::gate::Standing;
+use assize_core::{Error, Reading, Result};
+use assize_input::{Shape, Source, read_cases};
 use assize_report::{Block, Format, LogSafe, figures::count, reading, terminal::Screen};
+use assize_service::requests::Input;
 
-use crate::{args::InputArgs, output};
+use crate::output;
 
 /// How many cases a preview shows.
 const SHOWN: u64 = 10;
@@ -28,7 +27,7 @@ pub struct Read {
     #[arg(long)]
     all: bool,
     #[command(flatten)]
-    input: InputArgs,
+    input: Input,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]

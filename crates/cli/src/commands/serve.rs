@@ -1,11 +1,13 @@
-//! `assize serve`: the web app and the JSON API.
+//! `assize serve` and `assize worker`.
 
 use std::io::IsTerminal;
 
-use assize_engine::{Options, Result, gate::Standing};
+use assize_analysis::gate::Standing;
+use assize_core::{Options, Result};
+use assize_service::Context;
 use assize_web::{Server, Settings};
 
-use crate::{App, output, service};
+use crate::output;
 
 #[derive(Debug, clap::Args)]
 pub struct Serve {
@@ -36,8 +38,8 @@ pub struct Serve {
 }
 
 impl Serve {
-    pub async fn run(self, app: &App) -> Result<Standing> {
-        let stop = service::begin(self.log_requests);
+    pub async fn run(self, context: &mut Context) -> Result<Standing> {
+        let stop = crate::process::begin(self.log_requests);
         // These are no options, since other users of the machine can read a command line.
         let secret = |name| std::env::var_os(name).map(|secret| secret.to_string_lossy().into_owned());
         let settings = Settings {
@@ -54,7 +56,7 @@ impl Serve {
                 ..Options::default()
             },
         };
-        let server = Server::bind(app.engine().await?.clone(), settings).await?;
+        let server = Server::bind(context.project().await?, settings).await?;
         output::print(&format!("assize is serving at http://{}\n", server.address()))?;
         if std::io::stderr().is_terminal() {
             output::aside(
@@ -62,5 +64,23 @@ impl Serve {
             );
         }
         server.run(stop).await.map(|()| Standing::Holds)
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Worker {
+    /// Answer /api/health, /ready and /metrics on this port [default: listen on none]
+    #[arg(long, value_name = "N", env = "PORT")]
+    port: Option<u16>,
+    /// The address to answer them on
+    #[arg(long, value_name = "H", env = "ASSIZE_HOST", default_value = "127.0.0.1")]
+    host: String,
+}
+
+impl Worker {
+    pub async fn run(self, context: &mut Context) -> Result<Standing> {
+        let stop = crate::process::begin(false);
+        let listen = self.port.map(|port| (self.host.as_str(), port));
+        assize_web::work(&context.project().await?, listen, stop).await.map(|()| Standing::Holds)
     }
 }

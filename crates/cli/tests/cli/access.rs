@@ -4,8 +4,8 @@ mod activity;
 mod provider;
 mod shared;
 
-use assize_engine::{Store, access::Grant};
 use assize_mock::Mock;
+use assize_store::{Store, access::Grant};
 use assize_web::{Role, routes};
 use provider::{CLIENT, Provider, SECRET};
 use reqwest::Method;

@@ -7,12 +7,10 @@ mod sheets;
 mod tables;
 mod tuning;
 
-use assize_engine::{
-    Config, Engine,
-    core::Verdict,
-    labels::{Decision, Form, Given, review},
-};
+use assize_analysis::labels::{Decision, Form, Given, review};
+use assize_core::Verdict;
 use assize_mock::{Answer, Call, Mock};
+use assize_store::Store;
 use serde_json::{Value, json};
 
 use crate::harness::Project;
@@ -196,8 +194,8 @@ fn a_label_column_in_the_judged_file_is_measured_and_corrects_only_when_vouched_
 async fn an_override_stands_beside_the_verdict_and_becomes_a_suite_case() {
     let mock = lenient();
     let project = judged(&mock, 10);
-    let engine = Engine::open(Config::default(), Some(&project.store())).await.unwrap();
-    let (store, run) = (&engine.store, engine.store.run("latest").await.unwrap());
+    let store = Store::open(&project.store()).await.unwrap();
+    let (store, run) = (&store, store.run("latest").await.unwrap());
     let decide = |verdict, reason: &str, answer: Option<&str>| Decision {
         reviewer: "Ann".into(),
         verdict,
@@ -217,7 +215,7 @@ async fn an_override_stands_beside_the_verdict_and_becomes_a_suite_case() {
 
     project.run("label latest --export-gold gold.yaml").exits(0).says("1 approved, 1 corrected");
     project.run("validate gold.yaml").says("2 cases");
-    let suite: Value = assize_engine::core::yaml::parse(&project.read("gold.yaml"), "gold.yaml").unwrap();
+    let suite: Value = assize_core::yaml::parse(&project.read("gold.yaml"), "gold.yaml").unwrap();
     let references: Vec<_> =
         suite["cases"].as_array().unwrap().iter().map(|case| &case["reference_output"][0]).collect();
     assert_eq!(references, ["answer 0.", "Take 5 mg."]);
@@ -227,9 +225,9 @@ async fn an_override_stands_beside_the_verdict_and_becomes_a_suite_case() {
 async fn a_page_walks_each_rater_through_the_same_sample() {
     let mock = lenient();
     let project = judged(&mock, 10);
-    let engine = Engine::open(Config::default(), Some(&project.store())).await.unwrap();
-    let run = engine.store.run("latest").await.unwrap();
-    let form = Form::of(&engine.store, &run).await.unwrap();
+    let store = Store::open(&project.store()).await.unwrap();
+    let run = store.run("latest").await.unwrap();
+    let form = Form::of(&store, &run).await.unwrap();
     assert_eq!(form.draw(50).await.unwrap(), 10);
     let given = Given { ratings: [("label".to_owned(), "Y".to_owned())].into(), ..Given::default() };
     form.save("Ann", &form.item(0).await.unwrap().id, &given).await.unwrap();

@@ -2,12 +2,10 @@
 
 use std::collections::HashMap;
 
-use assize_engine::{
-    Config, Engine,
-    core::Verdict,
-    labels::{Decision, review},
-};
+use assize_analysis::labels::{Decision, review};
+use assize_core::Verdict;
 use assize_mock::{Answer, Mock};
+use assize_store::Store;
 use calamine::{Data, Reader};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use serde_json::{Value, json};
@@ -270,11 +268,11 @@ fn a_result_with_no_cases_is_written_in_every_format() {
 }
 
 async fn decide(project: &Project, decisions: &[(&str, Verdict, &str)]) {
-    let engine = Engine::open(Config::default(), Some(&project.store())).await.unwrap();
-    let run = engine.store.run("latest").await.unwrap();
+    let store = Store::open(&project.store()).await.unwrap();
+    let run = store.run("latest").await.unwrap();
     for &(id, verdict, reason) in decisions {
         let decision = Decision { reviewer: "<Ann>".into(), verdict, reason: reason.into(), answer: None };
-        review(&engine.store, &run, id, decision).await.unwrap();
+        review(&store, &run, id, decision).await.unwrap();
     }
 }
 

@@ -43,7 +43,7 @@ impl Served {
 
     /// A server or a worker that has been started, and listens at `url`.
     pub fn at(process: Child, url: String) -> Self {
-        let client = assize_engine::judges::http_builder().no_proxy().redirect(reqwest::redirect::Policy::none());
+        let client = assize_judges::http_builder().no_proxy().redirect(reqwest::redirect::Policy::none());
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
         Self { process, url, client: client.build().unwrap(), runtime }
     }

@@ -8,9 +8,8 @@ use serde_json::json;
 use super::{Order, Pick, Winner, outputs};
 use crate::{
     Case, Chat, Criterion, Error, Reply, Request, Result, Rubric,
-    prompt::{Setting, Template, blocks, label_is_never_sent, same_name},
+    prompt::{Phrases, Setting, Template, blocks, label_is_never_sent, same_name},
     reply::{Choice, Unreadable, read_preference, states_reply_format},
-    yaml,
 };
 
 /// The fields that both outputs share, in the order that a judge reads them.
@@ -20,7 +19,7 @@ const SIDES: [&str; 2] = ["output_a", "output_b"];
 /// What makes one output better than another.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Question {
+pub enum PairQuestion {
     /// It does what was asked, and is true.
     #[default]
     General,
@@ -30,24 +29,14 @@ pub enum Question {
     Prompt(String),
 }
 
-#[derive(Deserialize)]
-struct Wording {
-    role: String,
-    tags: String,
-    guard: String,
-    criterion: String,
-    reply: String,
-}
-
-impl Wording {
-    fn load() -> Result<Self> {
-        yaml::parse(include_str!("../../data/pairwise.yaml"), "pairwise.yaml")
-    }
-}
-
-impl Question {
+impl PairQuestion {
     /// The question of which output better meets a rubric's criteria, taken together. Its scale plays no part.
     pub fn of_rubric(rubric: &Rubric) -> Result<Self> {
+        if rubric.checks.is_some() {
+            return Err(
+                Error::invalid("a comparison cannot apply a rubric's `checks`").help("use a rubric without them")
+            );
+        }
         let describe = |criterion: &Criterion| match (&criterion.description, &criterion.prompt) {
             (Some(text), None) => Ok(format!("- {} (weight {}): {}", criterion.name, criterion.weight(), text.trim())),
             _ => Err(Error::invalid(format!("the criterion `{}` is a prompt about one output", criterion.name))
@@ -63,13 +52,12 @@ impl Question {
     }
 
     /// What the judge is told, less the form of its reply, for people who answer the same question.
-    pub fn instructions(&self) -> Result<String> {
-        let Wording { role, criterion, .. } = Wording::load()?;
+    pub fn instructions(&self, phrases: &Phrases) -> String {
         let asked = match self {
-            Self::General => &criterion,
+            Self::General => phrases.get("pair_criterion"),
             Self::Criterion(text) | Self::Prompt(text) => text,
         };
-        Ok(format!("{role}\n\nCriterion: {}", asked.trim()))
+        format!("{}\n\n{}", phrases.get("pair_role"), phrases.fill("criterion", &[asked.trim()]))
     }
 }
 
@@ -86,27 +74,27 @@ pub struct Comparer {
 
 impl Comparer {
     /// `headers` are those of the file, which a prompt may name.
-    pub fn new(question: &Question, setting: Arc<Setting>, headers: &[String]) -> Result<Self> {
-        let wording = Wording::load()?;
+    pub fn new(question: &PairQuestion, setting: Arc<Setting>, headers: &[String]) -> Result<Self> {
+        let phrases = &setting.phrases;
         let (criterion, prompt) = match question {
-            Question::Criterion(text) | Question::Prompt(text) if text.trim().is_empty() => {
+            PairQuestion::Criterion(text) | PairQuestion::Prompt(text) if text.trim().is_empty() => {
                 return Err(Error::invalid("the criterion or prompt is empty"));
             }
-            Question::General => (Some(&wording.criterion), None),
-            Question::Criterion(text) => (Some(text), None),
-            Question::Prompt(text) => (None, Some(text.as_str())),
+            PairQuestion::General => (Some(phrases.get("pair_criterion")), None),
+            PairQuestion::Criterion(text) => (Some(text.as_str()), None),
+            PairQuestion::Prompt(text) => (None, Some(text.as_str())),
         };
         let template = prompt.map(Template::new).transpose()?;
         let attaches = !template.as_ref().map_or(Ok(false), |template| places_outputs(template, &setting, headers))?;
 
-        let criterion = criterion.map(|text| format!("Criterion: {}", text.trim()));
+        let criterion = criterion.map(|text| phrases.fill("criterion", &[text.trim()]));
         let our_format = !prompt.is_some_and(states_reply_format);
         let parts = [
-            our_format.then_some(wording.role),
-            attaches.then_some(wording.tags),
-            Some(wording.guard),
-            criterion,
-            our_format.then_some(wording.reply),
+            our_format.then_some(phrases.get("pair_role")),
+            attaches.then_some(phrases.get("pair_tags")),
+            Some(phrases.get("pair_guard")),
+            criterion.as_deref(),
+            our_format.then_some(phrases.get("pair_reply")),
         ];
         let system = parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n").into();
         // The explanation comes first, so that the winner follows from it.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use assize_core::{
     Case, Evidence, Reply, Rubric, Spend, Status, builtin,
     gold::{self, Item, Matching},
-    grader::{Grader, Marked, Style},
+    grading::{Replied, RubricPrompts, Style},
     prompt::Setting,
 };
 use proptest::prelude::*;
@@ -43,17 +43,17 @@ fn an_item_takes_its_weight_and_need_from_marks_or_from_json() {
 fn status(reference: &[&str], found: &[Option<bool>], threshold: f64) -> Status {
     let rubric = Rubric { threshold: Some(threshold), ..builtin::rubric("gold").unwrap() };
     let grader =
-        Grader::new(Arc::new(rubric), Style::Embedded, Arc::new(Setting::new(String::new()).unwrap())).unwrap();
+        RubricPrompts::new(Arc::new(rubric), Style::Embedded, Arc::new(Setting::new(String::new()).unwrap())).unwrap();
     let reference = reference.iter().map(|text| (*text).to_owned()).collect();
     let case = Case { output: "x".to_owned(), reference, ..Case::default() };
     let sheet = grader.sheet(&case, &[]);
     let mark = |(ask, passes): (_, &Option<bool>)| {
         let evidence = Evidence { explanation: String::new(), issues: Vec::new(), probability: 0.5, passes: *passes };
         let reply = Reply { text: serde_json::to_string(&evidence).unwrap(), ..Reply::default() };
-        Marked { marks: Ok(grader.read(ask, &case, &reply).unwrap()), spend: Spend::default() }
+        Replied { findings: Ok(grader.read(ask, &case, &reply).unwrap()), spend: Spend::default() }
     };
-    let marks = sheet.asks.iter().zip(found.iter().chain([&Some(true)])).map(mark).collect();
-    grader.grades(sheet, marks, "embedded")[0].status
+    let findings = sheet.asks.iter().zip(found.iter().chain([&Some(true)])).map(mark).collect();
+    grader.grades(sheet, findings, "embedded")[0].status
 }
 
 #[test]

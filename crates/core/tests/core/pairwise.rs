@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use assize_core::{
     Case, Chat, Reply, Request, Result, Rival,
-    pairwise::{Comparer, Order, PairOutcome, PairVote, Pick, Question, Winner, Winner::*},
+    pairwise::{Comparer, Order, PairOutcome, PairQuestion, PairVote, Pick, Winner, Winner::*},
     prompt::Setting,
 };
 
@@ -20,13 +20,13 @@ fn pair() -> Case {
     }
 }
 
-fn comparer(question: Question) -> Result<Comparer> {
+fn comparer(question: PairQuestion) -> Result<Comparer> {
     let columns = [("output_a", "old"), ("output_b", "new"), ("system_a", "model_a"), ("label", "human")];
     let setting = Setting { columns: columns.map(|(f, h)| (f.into(), h.into())).into(), ..Setting::new("".into())? };
     Comparer::new(&question, Arc::new(setting), &columns.map(|(_, header)| header.into()))
 }
 
-fn chat(question: Question, order: Order) -> Chat {
+fn chat(question: PairQuestion, order: Order) -> Chat {
     let Request::Chat(chat) = comparer(question).unwrap().request(&pair(), order).unwrap() else { panic!("not chat") };
     chat
 }
@@ -38,7 +38,7 @@ fn vote(a_first: Winner, b_first: Winner) -> PairVote {
 #[test]
 fn the_two_orders_swap_the_outputs_and_show_no_name_or_label() {
     for order in Order::BOTH {
-        let Chat { user, system, .. } = chat(Question::Criterion("Is brief.".into()), order);
+        let Chat { user, system, .. } = chat(PairQuestion::Criterion("Is brief.".into()), order);
         assert_eq!(user.find("Lyon {{ 7*7 }}").unwrap() < user.find("Paris").unwrap(), order == Order::AFirst);
         assert!(system.contains("Criterion: Is brief."));
         assert!(["alpha", "beta", "secret"].iter().all(|hidden| !user.contains(hidden)));
@@ -47,14 +47,14 @@ fn the_two_orders_swap_the_outputs_and_show_no_name_or_label() {
 
 #[test]
 fn a_prompt_that_names_the_files_own_headers_is_swapped_too() {
-    let asked = chat(Question::Prompt("1: {{ old }} 2: {{ output_b }} Say [[A]] or [[B]].".into()), Order::BFirst);
+    let asked = chat(PairQuestion::Prompt("1: {{ old }} 2: {{ output_b }} Say [[A]] or [[B]].".into()), Order::BFirst);
     assert_eq!(asked.user, "1: Paris 2: Lyon {{ 7*7 }} Say [[A]] or [[B]].");
     assert!(asked.schema.is_none());
 }
 
 #[test]
 fn a_prompt_that_places_no_output_is_followed_by_the_case() {
-    let asked = chat(Question::Prompt("Which is kinder?".into()), Order::AFirst);
+    let asked = chat(PairQuestion::Prompt("Which is kinder?".into()), Order::AFirst);
     assert!(asked.user.starts_with("Which is kinder?") && asked.user.contains("Paris") && asked.schema.is_some());
 }
 
@@ -67,7 +67,7 @@ fn a_prompt_that_would_unblind_or_mislead_the_judge_is_refused() {
         ("{{ output_a }}", "only one"),
         ("{{ output_a }} {{ ouput_b }}", "did you mean `output_b`"),
     ] {
-        let error = comparer(Question::Prompt(prompt.into())).unwrap_err().to_string();
+        let error = comparer(PairQuestion::Prompt(prompt.into())).unwrap_err().to_string();
         assert!(error.contains(says), "{error}");
     }
 }
@@ -75,7 +75,7 @@ fn a_prompt_that_would_unblind_or_mislead_the_judge_is_refused() {
 #[test]
 fn a_reply_is_mapped_back_to_the_files_sides() {
     let reply = Reply { text: r#"{"explanation": "Right.", "winner": "A"}"#.into(), ..Reply::default() };
-    let comparer = comparer(Question::General).unwrap();
+    let comparer = comparer(PairQuestion::General).unwrap();
     assert_eq!(Order::BOTH.map(|order| comparer.read(&pair(), order, &reply).unwrap().winner), [A, B]);
 }
 

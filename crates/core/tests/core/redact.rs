@@ -384,6 +384,6 @@ fn a_label_counts_from_the_message_before_and_from_the_key_above() {
         "extra": record,
     });
     let shown = shown(&[], &serde_json::from_value(case).unwrap());
-    assert_eq!([&shown.history[1].content, &shown.history[3].content, &shown.input], ["[PIN_1]", "1500", "[DOB_2]"]);
+    assert_eq!([&*shown.history[1].text(), &shown.history[3].text(), &shown.input], ["[PIN_1]", "1500", "[DOB_2]"]);
     assert_eq!(json!(shown.extra), json!({"dob": "[DOB_1]", "account": {"number": "[ACCOUNT_1]", "balance": 9000}}));
 }

@@ -1,12 +1,17 @@
 //! Builds one case from one row.
 
-use assize_core::{Case, Error, Result, Rival, Trace};
+use assize_core::{Case, Error, Passages, Result, Rival, Trace};
 use serde_json::Value;
 
-use super::fields::{Field, Mapping};
-use super::{Shape, chat, lists};
-use crate::Row;
-use crate::row::{Cell, same_name};
+use super::{
+    Shape, chat,
+    fields::{Field, Mapping},
+    lists,
+};
+use crate::{
+    Row,
+    row::{Cell, same_name},
+};
 
 pub(super) fn case(mut row: Row, mapping: &Mapping) -> Result<Case> {
     let place = mapping.place.map(|column| row.take(column)).and_then(name).unwrap_or_else(|| row.place());
@@ -19,7 +24,7 @@ pub(super) fn case(mut row: Row, mapping: &Mapping) -> Result<Case> {
     let mut case = Case {
         id: name(take(Field::Id)).unwrap_or_default(),
         reference: lists::texts(take(Field::Reference)),
-        context: Some(lists::texts(take(Field::Context)).join("\n\n")).filter(|context| !context.is_empty()),
+        context: Passages::of(lists::texts(take(Field::Context))),
         history: chat::history(take(Field::History)).map_err(within(Field::History))?,
         trace: trace(take(Field::Trace)).map_err(within(Field::Trace))?,
         group: name(take(Field::Group)),

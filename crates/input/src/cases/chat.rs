@@ -1,16 +1,17 @@
 //! Chat transcripts, in the message forms of OpenAI, Anthropic, Gemini, ShareGPT and OpenTelemetry.
 
-use assize_core::{Case, Error, Message, Result, Step, StepKind, StepStatus, Trace};
+use assize_core::{Case, Error, Message, Part, Result, Step, StepKind, StepStatus, Trace, prompt::Phrases};
 use serde_json::Value;
 
-use super::build::Said;
-use super::{Shape, lists};
+use super::{Shape, build::Said, lists};
 use crate::row::Cell;
 
 /// One message, with its tool use apart from its text.
-pub(crate) struct Turn {
+pub(crate) struct ChatMessage {
     pub role: String,
     pub text: String,
+    /// Its text, reasoning and images, in order.
+    parts: Vec<Part>,
     /// Each call, and the id that its result will give.
     pub calls: Vec<(Option<String>, Step)>,
     results: Vec<ToolResult>,
@@ -47,30 +48,37 @@ pub(crate) fn is_transcript(value: &Value) -> bool {
     value.as_array().is_some_and(|list| list.iter().any(has_text) && list.iter().all(|message| role(message).is_some()))
 }
 
-pub(crate) fn turns(messages: &Value) -> Result<Vec<Turn>> {
+pub(crate) fn turns(messages: &Value) -> Result<Vec<ChatMessage>> {
     let example = r#"a transcript is [{"role": "user", "content": "…"}, {"role": "assistant", "content": "…"}]"#;
     let list = messages.as_array().ok_or_else(|| Error::invalid("not a list of messages").help(example))?;
     let turn = |(number, message): (usize, _)| {
-        Turn::new(message)
+        ChatMessage::new(message)
             .ok_or_else(|| Error::invalid(format!("message {number} lacks a role or content")).help(example))
     };
     (1..).zip(list).map(turn).collect()
 }
 
-impl Turn {
+impl ChatMessage {
     fn new(message: &Value) -> Option<Self> {
         const CONTENT: [&str; 6] = ["content", "value", "text", "parts", "message", "refusal"];
-        let mut turn = Self { role: role(message)?, text: String::new(), calls: Vec::new(), results: Vec::new() };
+        let mut turn = Self {
+            role: role(message)?,
+            text: String::new(),
+            parts: Vec::new(),
+            calls: Vec::new(),
+            results: Vec::new(),
+        };
         let calls = message.get("tool_calls").and_then(Value::as_array).into_iter().flatten();
         calls.chain(first(message, &["function_call"])).for_each(|call| turn.add_call(call));
         match first(message, &CONTENT) {
             Some(Value::Array(parts)) => parts.iter().for_each(|part| turn.add_part(part)),
-            Some(content) => turn.text = Cell::from(content.clone()).into_text(),
+            Some(content) => turn.add(Part::Text(Cell::from(content.clone()).into_text())),
             None if turn.calls.is_empty() && message.get("content").is_none() => return None,
             None => {}
         }
         if turn.role == "tool" && turn.results.is_empty() {
             let value = decoded(std::mem::take(&mut turn.text).into());
+            turn.parts.clear();
             turn.results.push(ToolResult { call: string(message, &["tool_call_id"]), value, failed: false });
         }
         Some(turn)
@@ -86,12 +94,25 @@ impl Turn {
             self.add_call(part);
         } else if kind == "tool_result" || kind == "tool_call_response" {
             self.add_result(part);
-        } else if !["thinking", "redacted_thinking", "reasoning"].contains(&kind.as_str()) && part["thought"] != true {
-            // The judge cannot see an image or a file, but should know that there was one.
-            let text = part.as_str().map(str::to_owned).or_else(|| string(part, &["text", "content", "refusal"]));
-            self.text += if self.text.is_empty() { "" } else { "\n" };
-            self.text += &text.unwrap_or_else(|| format!("[{}]", if kind.is_empty() { "attachment" } else { &kind }));
+        } else if ["thinking", "redacted_thinking", "reasoning"].contains(&kind.as_str()) || part["thought"] == true {
+            self.parts.extend(string(part, &["thinking", "text", "content"]).map(Part::Reasoning));
+        } else if let Some(text) =
+            part.as_str().map(str::to_owned).or_else(|| string(part, &["text", "content", "refusal"]))
+        {
+            self.add(Part::Text(text));
+        } else if kind.contains("image") {
+            let url = ["/image_url/url", "/image_url", "/source/url"].iter().find_map(|at| part.pointer(at)?.as_str());
+            self.add(Part::Image { kind, url: url.map(str::to_owned) });
+        } else {
+            // The judge cannot see a file, but should know that there was one.
+            self.add(Part::Text(format!("[{}]", if kind.is_empty() { "attachment" } else { &kind })));
         }
+    }
+
+    fn add(&mut self, part: Part) {
+        self.text += if self.text.is_empty() { "" } else { "\n" };
+        self.text += &part.text_in(Phrases::current());
+        self.parts.push(part);
     }
 
     fn add_call(&mut self, call: &Value) {
@@ -119,15 +140,15 @@ impl Turn {
         self.role == "user" && self.results.is_empty()
     }
 
-    /// The turn as history, with its tool use spelt out.
     pub fn into_message(self) -> Message {
-        let calls = self.calls.into_iter().map(|(_, call)| {
-            format!("Tool call: {}({})", call.tool_name.unwrap_or_default(), call.tool_args.unwrap_or_default())
+        let calls = self.calls.into_iter().map(|(id, call)| Part::ToolCall {
+            id,
+            name: call.tool_name.unwrap_or_default(),
+            arguments: call.tool_args.unwrap_or_default(),
         });
-        let results = self.results.into_iter().map(|result| Cell::from(result.value).into_text());
-        let lines: Vec<_> =
-            std::iter::once(self.text).chain(calls).chain(results).filter(|line| !line.is_empty()).collect();
-        Message { role: self.role, content: lines.join("\n") }
+        let results =
+            self.results.into_iter().map(|ToolResult { call, value, failed }| Part::ToolResult { call, value, failed });
+        Message::of_parts(self.role, self.parts.into_iter().chain(calls).chain(results).collect())
     }
 }
 
@@ -139,8 +160,7 @@ pub(crate) fn decoded(value: Value) -> Value {
 
 /// A `history` cell: messages, `[question, answer]` pairs, or plain text, whose speakers cannot be told.
 pub(super) fn history(cell: Cell) -> Result<Vec<Message>> {
-    let message =
-        |role: &str, content: &Value| Message { role: role.into(), content: Cell::from(content.clone()).into_text() };
+    let message = |role: &str, content: &Value| Message::new(role, Cell::from(content.clone()).into_text());
     let earlier = |item: &Value| match item.as_array().map(Vec::as_slice) {
         Some([Value::String(role), content])
             if ["user", "human", "assistant", "ai", "system"].contains(&role.as_str()) =>
@@ -155,7 +175,7 @@ pub(super) fn history(cell: Cell) -> Result<Vec<Message>> {
         Some(Value::Array(items)) if items.iter().all(|item| role(item).is_none()) => {
             items.iter().flat_map(earlier).collect()
         }
-        Some(messages @ Value::Array(_)) => turns(&messages)?.into_iter().map(Turn::into_message).collect(),
+        Some(messages @ Value::Array(_)) => turns(&messages)?.into_iter().map(ChatMessage::into_message).collect(),
         Some(text) => earlier(&text),
     })
 }
@@ -164,7 +184,7 @@ pub(super) fn history(cell: Cell) -> Result<Vec<Message>> {
 /// as the history, and the tool calls in between as the trace.
 pub(super) fn fill(case: &mut Case, said: &mut Said, messages: &Value, shape: Shape) -> Result<()> {
     let mut turns = turns(messages)?;
-    let last = turns.iter().rposition(Turn::is_question);
+    let last = turns.iter().rposition(ChatMessage::is_question);
     // With a question of its own that the transcript does not end on, the row continues the transcript.
     let asked = last.filter(|&last| said.input.as_ref().is_none_or(|input| input.trim() == turns[last].text.trim()));
     if let Some(asked) = asked {
@@ -184,12 +204,12 @@ pub(super) fn fill(case: &mut Case, said: &mut Said, messages: &Value, shape: Sh
     } else if said.input.is_none() {
         return Err(Error::invalid("the transcript has no message in the role `user`"));
     }
-    case.history.extend(turns.into_iter().map(Turn::into_message));
+    case.history.extend(turns.into_iter().map(ChatMessage::into_message));
     Ok(())
 }
 
 /// What followed the last question: the assistant's text after its last tool call, and the steps before that.
-fn reply(turns: Vec<Turn>) -> (Option<String>, Vec<Step>) {
+fn reply(turns: Vec<ChatMessage>) -> (Option<String>, Vec<Step>) {
     let answered = turns.iter().any(|turn| turn.role == "assistant");
     let mut steps: Vec<(Option<String>, Step)> = Vec::new();
     let mut texts = Vec::new();

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use assize_core::{Error, Result};
 
 use super::{Columns, Options, Shape};
-use crate::Row;
-use crate::columns::{candidates, given, missing, only, unknown_header};
-use crate::row::{Cell, Headers, Place, position, same_name};
+use crate::{
+    Row,
+    columns::{candidates, given, missing, only, unknown_header},
+    row::{Cell, Headers, Place, position, same_name},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Field {

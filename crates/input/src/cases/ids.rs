@@ -1,13 +1,13 @@
 //! Numbers the cases that have no id, and finds repeated ids without holding the ids in memory.
 
-use std::collections::{HashMap, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io::{self, BufReader, BufWriter, Seek};
+use std::{
+    collections::{HashMap, HashSet},
+    hash::{DefaultHasher, Hash, Hasher},
+    io::{self, BufReader, BufWriter, Seek},
+};
 
-use assize_core::{Case, Error, Result};
+use assize_core::{Case, Error, Result, text::shorten};
 use tempfile::SpooledTempFile;
-
-use crate::reading::shorten;
 
 /// How many repeated ids a message names, and how many places of each.
 const NAMED: usize = 5;

@@ -6,13 +6,11 @@ pub(crate) mod fields;
 mod ids;
 mod lists;
 
-use assize_core::{Case, Error, Result};
-
-use crate::row::Cell;
-use crate::table::JsonHasher;
-use crate::{LeftoverKind, Reading, Source, Table, read_rows};
+use assize_core::{Case, Error, LeftoverKind, Reading, Result};
 use fields::Mapping;
 use ids::Ids;
+
+use crate::{Source, Table, read_rows, row::Cell, table::JsonHasher};
 
 /// How to read a file as cases.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -13,10 +13,11 @@ pub(crate) mod text;
 
 use assize_core::{Error, Result};
 
-use crate::cases::fields::field_of;
-use crate::row::{Cell, Place};
-use crate::table::Sink;
-use crate::table::grid::Line;
+use crate::{
+    cases::fields::field_of,
+    row::{Cell, Place},
+    table::{Sink, grid::Line},
+};
 
 pub(crate) enum Part {
     Text(Piece),

@@ -1,12 +1,13 @@
 //! Word-processor files, through `anydoc`'s document model. They have no fixed pages, so places count paragraphs.
 
-use anydoc::ConvertError;
-use anydoc::model::{Block, CellSlot, Document, Inline, LinkTarget, List, Note, Table, inlines_to_plain_text};
+use anydoc::{
+    ConvertError,
+    model::{Block, CellSlot, Document, Inline, LinkTarget, List, Note, Table, inlines_to_plain_text},
+};
 use assize_core::{Error, Result};
 
 use super::{Part, Piece, Style, join, split_bold_question, tables};
-use crate::row::Place;
-use crate::table::grid::Line;
+use crate::{row::Place, table::grid::Line};
 
 pub(crate) fn parse(bytes: &[u8], format: anydoc::Format) -> Result<Document> {
     anydoc::to_document(bytes, format).map_err(|error| match error {

@@ -1,12 +1,18 @@
 //! Cuts a document into pairs at its questions. Every piece ends up in a pair or is reported.
 
-use std::collections::{HashMap, HashSet};
-use std::ops::Range;
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
-use super::marks::{self, Role};
-use super::questions::Outline;
-use super::{Part, Piece, Style, join, tables};
-use crate::LeftoverKind;
+use assize_core::LeftoverKind;
+
+use super::{
+    Part, Piece, Style, join,
+    marks::{self, Role},
+    questions::Outline,
+    tables,
+};
 use crate::row::Place;
 
 pub(super) enum Found {
@@ -63,10 +69,10 @@ fn is_title(piece: &Piece) -> bool {
 fn split_inline_answer(mut piece: Piece) -> impl Iterator<Item = Piece> {
     let is_question = piece.is_prose() && marks::label(&piece.text).is_some_and(|label| label.role == Role::Question);
     let is_answer = |&at: &usize| {
-        let start = crate::reading::shorten(&piece.text[at..], 24);
+        let start = assize_core::text::shorten(&piece.text[at..], 24);
         marks::ends_sentence(&piece.text[..at])
             && marks::label(&start).is_some_and(|label| label.role == Role::Answer && label.stop == Some(':'))
-            && !marks::label(&crate::reading::shorten(&piece.text[at..], 200))
+            && !marks::label(&assize_core::text::shorten(&piece.text[at..], 200))
                 .is_some_and(|label| label.rest.contains(" B: "))
     };
     let at = is_question.then(|| piece.text.match_indices([' ', '\t']).map(|(at, _)| at).find(is_answer)).flatten();

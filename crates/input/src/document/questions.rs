@@ -5,8 +5,10 @@
 
 use std::collections::BTreeMap;
 
-use super::marks::{self, Label, Role};
-use super::{Piece, Style};
+use super::{
+    Piece, Style,
+    marks::{self, Label, Role},
+};
 
 /// The longest text taken for a question that nothing marks as one.
 const UNMARKED_BYTES: usize = 500;

@@ -1,11 +1,13 @@
 //! A table in a document: a pair a row, labels beside their texts, or just part of an answer.
 
-use super::pairs::Found;
-use super::{Piece, Style, marks};
-use crate::LeftoverKind;
-use crate::cases::fields::field_of;
-use crate::row::same_name;
-use crate::table::grid::{Line, guess_header};
+use assize_core::LeftoverKind;
+
+use super::{Piece, Style, marks, pairs::Found};
+use crate::{
+    cases::fields::field_of,
+    row::same_name,
+    table::grid::{Line, guess_header},
+};
 
 /// What the table holds, if it has a pair a row. Where the text around it has questions of its own, a table counts
 /// only if it asks too: an answer may well show an example under the headers `Input` and `Output`.

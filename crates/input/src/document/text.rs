@@ -5,8 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
 use super::{Part, Piece, Style, marks, split_bold_question};
-use crate::row::Place;
-use crate::table::grid::Line;
+use crate::{row::Place, table::grid::Line};
 
 /// What Markdown makes of a line.
 #[derive(Clone, PartialEq)]

@@ -6,8 +6,10 @@ use assize_core::Message;
 use serde_json::{Value, json};
 
 use super::Span;
-use crate::cases::chat::{self, Turn, decoded};
-use crate::row::Cell;
+use crate::{
+    cases::chat::{self, ChatMessage, decoded},
+    row::Cell,
+};
 
 #[derive(Clone, Copy)]
 pub(super) enum Side {
@@ -27,11 +29,11 @@ impl Side {
 /// The last question put to the span, and the turns before it.
 pub(super) fn question(span: &Span) -> Option<(String, Vec<Message>)> {
     let mut turns = messages(span, Side::Input);
-    let Some(last) = turns.iter().rposition(Turn::is_question) else {
+    let Some(last) = turns.iter().rposition(ChatMessage::is_question) else {
         return Some((plain(span, Side::Input)?, Vec::new()));
     };
     let question = turns.drain(last..).next()?.text;
-    Some((question, turns.into_iter().map(Turn::into_message).collect()))
+    Some((question, turns.into_iter().map(ChatMessage::into_message).collect()))
 }
 
 pub(super) fn answer(span: &Span) -> Option<String> {
@@ -39,7 +41,7 @@ pub(super) fn answer(span: &Span) -> Option<String> {
     reply.map(|turn| turn.text).or_else(|| plain(span, Side::Output))
 }
 
-pub(super) fn messages(span: &Span, side: Side) -> Vec<Turn> {
+pub(super) fn messages(span: &Span, side: Side) -> Vec<ChatMessage> {
     let whole = span.value(&[side.pick("gen_ai.input.messages", "gen_ai.output.messages")]).cloned().map(decoded);
     let flat = || {
         let prefixes = side.pick(["llm.input_messages", "gen_ai.prompt"], ["llm.output_messages", "gen_ai.completion"]);

@@ -6,13 +6,12 @@ mod step;
 
 use std::collections::{HashMap, HashSet};
 
-use assize_core::{Case, Error, Message, Result, Trace, TraceStatus};
+use assize_core::{Case, Error, LeftoverKind, Message, Passages, Result, Trace, TraceStatus};
 use serde_json::Value;
-
-use crate::LeftoverKind;
-use crate::row::Place;
-use crate::table::Sink;
 use span::Kind;
+
+use crate::{row::Place, table::Sink};
+
 pub(crate) use span::{Span, collect, is_export};
 
 /// The cases in OTLP JSON: an export, a span, or a list of either. A span's attributes may also be a plain object.
@@ -95,7 +94,7 @@ fn run(all: &[Span]) -> Option<Run> {
         input,
         output: output.unwrap_or_default(),
         history,
-        context: (!passages.is_empty()).then(|| distinct(passages).join("\n\n")),
+        context: Passages::of(distinct(passages)),
         group: spans.iter().find_map(|span| span.text(&["session.id", "gen_ai.conversation.id"])),
         trace: Some(Box::new(Trace {
             status,

@@ -3,8 +3,10 @@
 use assize_core::{Step, StepKind, StepStatus, Tokens};
 use serde_json::{Value, json};
 
-use super::attributes::{self, Side};
-use super::span::{Kind, Span, milliseconds};
+use super::{
+    attributes::{self, Side},
+    span::{Kind, Span, milliseconds},
+};
 use crate::cases::chat::decoded;
 
 pub(super) fn step(span: &Span) -> Step {
@@ -23,7 +25,7 @@ pub(super) fn step(span: &Span) -> Step {
 
 fn model_call(span: &Span) -> Step {
     let messages = attributes::messages(span, Side::Input).into_iter().map(|turn| turn.into_message());
-    let lines: Vec<_> = messages.map(|message| format!("[{}]: {}", message.role, message.content)).collect();
+    let lines: Vec<_> = messages.map(|message| format!("[{}]: {}", message.role, message.text())).collect();
     Step {
         kind: StepKind::LlmCall,
         model: span.text(&["llm.model_name", "gen_ai.response.model", "gen_ai.request.model"]),

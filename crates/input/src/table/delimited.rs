@@ -4,11 +4,15 @@ use std::io::{self, Read};
 
 use assize_core::{Error, Result};
 
-use super::Sink;
-use super::grid::{self, Guess, Line, tidy};
-use crate::limits;
-use crate::row::Place;
-use crate::source::{Text, head, mixed_encodings};
+use super::{
+    Sink,
+    grid::{self, Guess, Line, tidy},
+};
+use crate::{
+    limits,
+    row::Place,
+    source::{Text, head, mixed_encodings},
+};
 
 const QUOTING: &str = "put the field in double quotes, and double each quote inside it";
 

@@ -1,14 +1,15 @@
 //! Tells a file's format: by its signature where it has one, else by its extension or its first lines.
 
-use std::io;
-use std::path::Path;
+use std::{io, path::Path};
 
 use assize_core::{Error, Result};
 
 use super::delimited;
-use crate::document::office;
-use crate::limits;
-use crate::source::{Content, Text, head};
+use crate::{
+    document::office,
+    limits,
+    source::{Content, Text, head},
+};
 
 const READABLE: &str =
     "assize reads CSV, TSV, JSON, JSON Lines, YAML, Parquet, XLSX, XLS, ODS, PDF, DOCX, ODT, Markdown and plain text";

@@ -1,12 +1,10 @@
 //! What CSV files and sheets share: finding the header below any title, and telling data from decoration.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::{collections::HashSet, sync::Arc};
 
-use assize_core::Result;
+use assize_core::{LeftoverKind, Result};
 
 use super::Sink;
-use crate::LeftoverKind;
 use crate::row::{Cell, Place, letters};
 
 /// How many rows with text are searched for the header.

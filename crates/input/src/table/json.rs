@@ -1,19 +1,25 @@
 //! JSON Lines, a JSON list of rows, and the other forms in which a JSON or YAML file holds a table.
 
-use std::borrow::Cow;
-use std::fmt;
-use std::io::{BufRead, BufReader, Read};
+use std::{
+    borrow::Cow,
+    fmt,
+    io::{BufRead, BufReader, Read},
+};
 
-use assize_core::{Case, Error, Result};
-use serde::Deserialize;
-use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
-use serde_json::{Map, Value};
+use assize_core::{Case, Error, LeftoverKind, Reading, Result};
+use serde::{
+    Deserialize,
+    de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor},
+};
+use serde_json::{Map, Value, value::RawValue};
 
 use super::Sink;
-use crate::row::{Cell, Place, same_name};
-use crate::source::{Text, head, mixed_encodings, unreadable};
-use crate::{LeftoverKind, Reading, limits, spans};
+use crate::{
+    limits,
+    row::{Cell, Place, same_name},
+    source::{Text, head, mixed_encodings, unreadable},
+    spans,
+};
 
 /// The key under which a row that is a bare list, which can only be a chat transcript, is given.
 const MESSAGES: &str = "messages";

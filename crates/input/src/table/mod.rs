@@ -9,17 +9,21 @@ mod parquet;
 mod sheets;
 mod yaml;
 
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Arc;
+use std::{
+    panic::{self, AssertUnwindSafe},
+    sync::Arc,
+};
 
 use assize_core::{Error, Result};
+use format::{Binary, Textual};
 use serde_json::{Map, Value};
 
-use crate::row::{Cell, Headers, Place};
-use crate::source::Content;
-use crate::spans::{self, Span};
-use crate::{Row, Source, Table, document};
-use format::{Binary, Textual};
+use crate::{
+    Row, Source, Table, document,
+    row::{Cell, Headers, Place},
+    source::Content,
+    spans::{self, Span},
+};
 
 /// Reads any table, and gives each row to `each` in order.
 ///

@@ -1,8 +1,6 @@
 //! Keeps a parsing library's panic off the terminal, since it is caught and reported as a damaged file.
 
-use std::cell::Cell;
-use std::panic;
-use std::sync::Once;
+use std::{cell::Cell, panic, sync::Once};
 
 thread_local! {
     static HUSHED: Cell<bool> = const { Cell::new(false) };

@@ -1,12 +1,16 @@
 //! Parquet, a row at a time.
 
 use assize_core::{Error, Result};
-use parquet::file::reader::{ChunkReader, FileReader, SerializedFileReader};
-use parquet::record::Field;
+use parquet::{
+    file::reader::{ChunkReader, FileReader, SerializedFileReader},
+    record::Field,
+};
 
 use super::Sink;
-use crate::row::{Cell, Place};
-use crate::source::{Content, unreadable};
+use crate::{
+    row::{Cell, Place},
+    source::{Content, unreadable},
+};
 
 pub(super) fn read(content: &Content, sink: &mut Sink) -> Result<()> {
     match content {

@@ -14,8 +14,8 @@ fn earlier_turns_become_the_history() {
         .map(|(role, text)| json!({"from": role.replace("user", "human").replace("assistant", "gpt"), "value": text}));
     for row in [json!({"messages": openai}), json!({"messages": blocks}), json!({"conversations": sharegpt})] {
         let read = read("a.jsonl", row.to_string());
-        let history: Vec<_> =
-            read.cases[0].history.iter().map(|turn| (turn.role.as_str(), turn.content.as_str())).collect();
+        let texts: Vec<_> = read.cases[0].history.iter().map(|turn| (turn.role.as_str(), turn.text())).collect();
+        let history: Vec<_> = texts.iter().map(|(role, text)| (*role, &**text)).collect();
         assert_eq!((read.pairs(), history.as_slice()), (vec![("Why?", "So.")], &turns[..3]), "{row}");
     }
 }

@@ -1,6 +1,7 @@
 //! CSV and its kin.
 
-use assize_input::{LeftoverKind, limits};
+use assize_core::LeftoverKind;
+use assize_input::limits;
 use proptest::prelude::*;
 
 use crate::{read, refused, seeded};

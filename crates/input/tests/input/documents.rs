@@ -1,6 +1,7 @@
 //! PDF and word-processor files, each saved by LibreOffice.
 
-use assize_input::{LeftoverKind, Options};
+use assize_core::LeftoverKind;
+use assize_input::Options;
 use proptest::prelude::*;
 
 use crate::{fixture, read, read_with, refused, seeded};

@@ -13,8 +13,8 @@ mod spans;
 
 use std::path::Path;
 
-use assize_core::{Case, Result};
-use assize_input::{LeftoverKind, Options, Reading, Source, read_cases};
+use assize_core::{Case, LeftoverKind, Reading, Result};
+use assize_input::{Options, Source, read_cases};
 
 struct Read {
     cases: Vec<Case>,

@@ -1,6 +1,7 @@
 //! Questions and answers in Markdown and plain text.
 
-use assize_input::{LeftoverKind, Options};
+use assize_core::LeftoverKind;
+use assize_input::Options;
 use proptest::prelude::*;
 
 use crate::{read, read_with, refused, seeded};

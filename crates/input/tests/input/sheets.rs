@@ -1,8 +1,9 @@
 //! Workbooks, each saved by LibreOffice from `book.fods`.
 
+use assize_core::LeftoverKind;
 use std::io::{Cursor, Write};
 
-use assize_input::{LeftoverKind, Options};
+use assize_input::Options;
 
 use crate::{fixture, read, refused, refused_with};
 

@@ -1,7 +1,7 @@
 //! OpenTelemetry exports.
 
+use assize_core::LeftoverKind;
 use assize_core::TraceStatus;
-use assize_input::LeftoverKind;
 use serde_json::{Value, json};
 
 use crate::{read, refused};
@@ -33,7 +33,7 @@ fn openinference_spans_in_any_order_and_batch_make_one_case() {
         span("t", (6, 8), 1, &[(KIND, "LLM"), ("llm.token_count.prompt", "5"), ("llm.token_count.completion", "2")]);
     let read = read("a.jsonl", [export(&[model, tool.clone()]), export(&[tool, agent, search])].join("\n"));
     let (case, trace) = (&read.cases[0], read.cases[0].trace.as_ref().unwrap());
-    assert_eq!((read.pairs(), case.context.as_deref()), (vec![("Rain?", "Yes.")], Some("It rains.")));
+    assert_eq!((read.pairs(), case.context_text().as_deref()), (vec![("Rain?", "Yes.")], Some("It rains.")));
     assert_eq!(trace.tools_called().collect::<Vec<_>>(), ["retriever", "weather"]);
     assert_eq!((trace.total_tokens(), trace.duration_ms), (7, Some(8.0)));
 }

@@ -1,6 +1,6 @@
 //! The Decisions endpoints of OpenAI and Gemini, which answer several questions with probabilities and no text.
 
-use assize_core::{Decide, Decision, Finish, Question, Reply, Usage};
+use assize_core::{Decide, Decision, DecisionQuestion, Finish, Reply, Usage};
 use serde_json::{Value, json};
 
 use super::Unread;
@@ -12,7 +12,7 @@ fn id(index: usize) -> String {
 }
 
 pub(super) fn openai_body(endpoint: &Endpoint, decide: &Decide) -> Value {
-    let question = |(index, Question { instructions, levels, .. }): (usize, &Question)| {
+    let question = |(index, DecisionQuestion { instructions, levels, .. }): (usize, &DecisionQuestion)| {
         if levels.is_empty() {
             return json!({"type": "predicate", "name": id(index), "instructions": instructions});
         }
@@ -25,7 +25,7 @@ pub(super) fn openai_body(endpoint: &Endpoint, decide: &Decide) -> Value {
 }
 
 pub(super) fn gemini_body(endpoint: &Endpoint, decide: &Decide) -> Value {
-    let question = |Question { instructions, levels, .. }: &Question| match levels.as_slice() {
+    let question = |DecisionQuestion { instructions, levels, .. }: &DecisionQuestion| match levels.as_slice() {
         [] => json!({"type": "noul", "instructions": instructions}),
         levels => json!({"type": "score", "instructions": instructions, "criteria": levels}),
     };
@@ -81,7 +81,7 @@ pub(super) fn gemini_reply(decide: &Decide, body: &[u8]) -> Result<Reply, Unread
 }
 
 /// `None` unless the numbers are probabilities, and those of the levels sum to one. A level left out has none.
-fn decision(question: &Question, yes: &Value, level: impl Fn(usize) -> Option<f64>) -> Option<Decision> {
+fn decision(question: &DecisionQuestion, yes: &Value, level: impl Fn(usize) -> Option<f64>) -> Option<Decision> {
     let is_probability = |p: &f64| (0.0..=1.0).contains(p);
     if question.levels.is_empty() {
         return yes.as_f64().filter(is_probability).map(Decision::Yes);

@@ -1,6 +1,6 @@
 //! Our requests beside those of the official SDKs, as `scripts/providers/capture_sdks.py` recorded them.
 
-use assize_core::{Decide, Decision, Key, Question};
+use assize_core::{Decide, Decision, DecisionQuestion, Key};
 use assize_judges::BatchState;
 use assize_mock::Call;
 
@@ -44,7 +44,7 @@ async fn a_chat_request_is_what_the_official_sdk_sends() {
 
 #[tokio::test]
 async fn a_decisions_request_is_what_the_official_sdk_sends_and_gives_probabilities() {
-    let question = |instructions: &str, levels: &[&str]| Question {
+    let question = |instructions: &str, levels: &[&str]| DecisionQuestion {
         name: "any name / at all".into(),
         instructions: instructions.into(),
         levels: levels.iter().map(ToString::to_string).collect(),

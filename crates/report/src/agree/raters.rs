@@ -1,9 +1,7 @@
 //! What the view of `agree` adds for several raters: the judge beside a rater, and the cases on which raters split.
 
-use assize_engine::{
-    agree::{Disagreement, Section},
-    stats::agreement::{Agreement, Level},
-};
+use assize_analysis::agree::{Disagreement, Section};
+use assize_stats::agreement::{Agreement, Level};
 
 use super::{CASES_ON_SCREEN, coefficient, fact, used};
 use crate::{

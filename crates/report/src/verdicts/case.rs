@@ -1,17 +1,13 @@
 //! One judged case: its JSON, its spreadsheet row, and the arithmetic of its verdict.
 
-use std::sync::Arc;
+use std::{borrow::Cow, sync::Arc};
 
-use assize_engine::{
-    Run,
-    core::{
-        Case, Grade, Message, Outcome, Rubric, Scale, Status, Trace, gold::Item, screen::Warning, show_score,
-        verdict::reaches,
-    },
-    labels::Review,
-    store::Row,
-    summary::Summary,
+use assize_analysis::summary::Summary;
+use assize_core::{
+    Case, Grade, Message, Outcome, Rubric, Scale, Status, Trace, gold::Item, screen::Warning, show_score,
+    verdict::reaches,
 };
+use assize_store::{Review, Row, Run};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
@@ -68,9 +64,9 @@ struct Saved<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     reference: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
-    context: Option<&'a str>,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    history: &'a [Message],
+    context: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    history: Vec<Message>,
     #[serde(skip_serializing_if = "Option::is_none")]
     trace: Option<&'a Trace>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -104,8 +100,8 @@ impl Entry for Judged {
             input: &case.input,
             output: &case.output,
             reference: &case.reference,
-            context: case.context.as_deref(),
-            history: &case.history,
+            context: case.context_text(),
+            history: Message::as_texts(&case.history),
             trace: case.trace.as_deref(),
             label: case.label.as_ref(),
             place: case.place.as_deref(),
@@ -218,10 +214,10 @@ pub fn texts(case: &Case) -> Vec<Block> {
     let labelled =
         |label: &str, system: &Option<String>| system.as_ref().map_or(label.to_owned(), |by| format!("{label} ({by})"));
     let mut blocks: Vec<_> =
-        case.history.iter().map(|turn| Block::quote(format!("Earlier: {}", turn.role), &turn.content)).collect();
+        case.history.iter().map(|turn| Block::quote(format!("Earlier: {}", turn.role), turn.text())).collect();
     let input = labelled("Input", &case.place);
     blocks.extend((!case.input.is_empty()).then(|| Block::quote(input, &case.input)));
-    blocks.extend(case.context.iter().map(|context| Block::quote("Context", context)));
+    blocks.extend(case.context_text().into_iter().map(|context| Block::quote("Context", context)));
     blocks.push(match &case.rival {
         None => Block::quote(labelled("Output", &case.system), &case.output),
         Some(rival) => Block::Quotes(vec![

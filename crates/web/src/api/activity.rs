@@ -1,9 +1,7 @@
 //! The record of who did what.
 
-use assize_engine::{
-    Result,
-    activity::{Entry, Filter},
-};
+use assize_core::Result;
+use assize_store::activity::{Entry, Filter};
 use axum::{
     Json,
     extract::{Query, State},
@@ -16,7 +14,7 @@ const ENTRIES_A_PAGE: u32 = 100;
 
 /// A page of entries, and the query of the next one.
 pub(crate) async fn page(app: &App, filter: &Filter) -> Result<(Vec<Entry>, Option<String>)> {
-    let (entries, before) = app.engine.store.activity(filter, ENTRIES_A_PAGE).await?;
+    let (entries, before) = app.project.store.activity(filter, ENTRIES_A_PAGE).await?;
     let [who, subject] = [&filter.who, &filter.subject].map(|value| encode(value.as_deref().unwrap_or_default()));
     Ok((entries, before.map(|before| format!("?before={before}&who={who}&subject={subject}"))))
 }

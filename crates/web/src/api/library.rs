@@ -1,6 +1,6 @@
 //! The judges and rubrics that the server has.
 
-use assize_engine::core::{Rubric, builtin, yaml};
+use assize_core::{Rubric, builtin, yaml};
 use axum::{
     Json,
     extract::{Path, State},
@@ -22,7 +22,7 @@ pub(crate) async fn judges(State(app): State<App>) -> Json<Value> {
 #[utoipa::path(get, path = "/api/rubrics", responses((status = 200, description = "`builtin[]` and `saved[]`.", body = Object)))]
 pub(crate) async fn rubrics(State(app): State<App>) -> Answer<Json<Value>> {
     let builtin = builtin::names().map(builtin::rubric).collect::<Result<Vec<_>, _>>()?;
-    Ok(Json(json!({"builtin": builtin, "saved": app.engine.store.rubrics().await?})))
+    Ok(Json(json!({"builtin": builtin, "saved": app.project.store.rubrics().await?})))
 }
 
 /// One rubric.
@@ -31,7 +31,7 @@ pub(crate) async fn rubrics(State(app): State<App>) -> Answer<Json<Value>> {
     responses((status = 200, description = "`rubric`, and the same as `yaml`.", body = Object)),
 )]
 pub(crate) async fn rubric(State(app): State<App>, Path(name): Path<String>) -> Answer<Json<Value>> {
-    written(&app.engine.named_rubric(&name).await?)
+    written(&app.project.named_rubric(&name).await?)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -53,14 +53,14 @@ pub(crate) async fn save_rubric(
     Json(new): Json<NewRubric>,
 ) -> Answer<Json<Value>> {
     let saved = Rubric { name, ..Rubric::parse(&new.yaml, "rubric")? };
-    app.engine.store.save_rubric(&saved, true).await?;
+    app.project.store.save_rubric(&saved, true).await?;
     written(&saved)
 }
 
 /// Deletes a saved rubric. Runs keep their own copy.
 #[utoipa::path(delete, path = "/api/rubrics/{name}", params(("name" = String, Path)), responses((status = 204, description = "Deleted.")))]
 pub(crate) async fn delete_rubric(State(app): State<App>, Path(name): Path<String>) -> Answer<StatusCode> {
-    app.engine.store.delete_rubric(&name).await?;
+    app.project.store.delete_rubric(&name).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 

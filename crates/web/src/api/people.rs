@@ -1,10 +1,11 @@
 //! People in the loop: the review queue, decisions, blind labels and agreement.
 
-use assize_engine::{
-    Result, Run, agree,
-    core::Verdict,
-    labels::{self, Decision, Form, Given, Progress, Review, Sheet, header},
+use assize_analysis::{
+    agree,
+    labels::{self, Decision, Form, Given, Progress, Sheet, header},
 };
+use assize_core::{Result, Verdict};
+use assize_store::{Review, Run};
 use axum::{
     Extension, Json,
     extract::{Query, State},
@@ -37,14 +38,14 @@ pub(crate) async fn queue(
     Query(query): Query<QueueQuery>,
 ) -> Answer<Json<Value>> {
     let query = CaseQuery { offset: query.offset, ..CaseQuery::default() };
-    let found = app.engine.store.review_queue(&run, query.offset(), query.limit()).await?;
+    let found = app.project.store.review_queue(&run, query.offset(), query.limit()).await?;
     super::runs::paged(&app, run, "queue", &query, found).await
 }
 
 /// Every decision that reviewers have recorded, oldest first.
 #[utoipa::path(get, path = "/api/runs/{run}/reviews", params(RunPath), responses((status = 200, description = "`reviews[]`.", body = Object)))]
 pub(crate) async fn reviews(State(app): State<App>, Named(run): Named) -> Answer<Json<Value>> {
-    Ok(Json(json!({"reviews": app.engine.store.reviews(&run).await?})))
+    Ok(Json(json!({"reviews": app.project.store.reviews(&run).await?})))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -71,7 +72,7 @@ impl NewReview {
             reason: reason.unwrap_or_default(),
             answer,
         };
-        labels::review(&app.engine.store, run, &case, decision).await
+        labels::review(&app.project.store, run, &case, decision).await
     }
 }
 
@@ -107,7 +108,7 @@ pub(crate) async fn sample(
     Named(run): Named,
     Json(new): Json<NewSample>,
 ) -> Answer<Json<Sheet>> {
-    Ok(Json(Form::of(&app.engine.store, &run).await?.sheet(new.size.into(), &[]).await?))
+    Ok(Json(Form::of(&app.project.store, &run).await?.sheet(new.size.into(), &[]).await?))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -125,7 +126,7 @@ pub(crate) struct NewLabel {
 
 impl NewLabel {
     pub async fn record(self, app: &App, who: &Who, run: &Run) -> Result<Progress> {
-        let (form, rater) = (Form::of(&app.engine.store, run).await?, who.signature(self.rater.as_deref())?);
+        let (form, rater) = (Form::of(&app.project.store, run).await?, who.signature(self.rater.as_deref())?);
         let given = Given { ratings: [(header::LABEL.to_owned(), self.label)].into(), note: self.note, answer: None };
         form.save(&rater, &self.case, &given).await?;
         form.progress(&rater).await
@@ -149,5 +150,5 @@ pub(crate) async fn label(
 /// How far the judge agrees with people, and the corrected pass rate.
 #[utoipa::path(get, path = "/api/runs/{run}/agreement", params(RunPath), responses((status = 200, description = "As `assize agree --format json`.", body = Object)))]
 pub(crate) async fn agreement(State(app): State<App>, Named(run): Named) -> Answer<Json<agree::Report>> {
-    Ok(Json(agree::run(&app.engine.store, &run, &Default::default()).await?))
+    Ok(Json(agree::run(&app.project.store, &run, &Default::default()).await?))
 }

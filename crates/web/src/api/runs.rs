@@ -1,12 +1,9 @@
 //! Stored runs: their state, their cases, their reports, and the test of one against another.
 
-use assize_engine::{
-    Error, PrivacySettings, Result, Run,
-    activity::Action,
-    browse::{Found, Trial, Weights},
-    store::RunFilter,
-};
+use assize_analysis::weights::{Trial, Weights};
+use assize_core::{Error, PrivacySettings, Result};
 use assize_report::Report;
+use assize_store::{Found, Run, RunFilter, activity::Action};
 use axum::{
     Json,
     extract::{Path, Query, State},
@@ -66,7 +63,7 @@ pub(crate) async fn delete_run(State(app): State<App>, Named(run): Named) -> Ans
 #[utoipa::path(post, path = "/api/runs/{run}/cancel", params(RunPath), responses((status = 200, description = "The run, once it has stopped.", body = schema::Run)))]
 pub(crate) async fn cancel(State(app): State<App>, Named(run): Named) -> Answer<Json<Value>> {
     app.jobs.cancel(&run).await?;
-    state(&app, app.engine.store.run(&run.id).await?).await
+    state(&app, app.project.store.run(&run.id).await?).await
 }
 
 /// Judges the cases that are unjudged or in error.
@@ -113,7 +110,7 @@ pub(crate) async fn case(
     Path((_, id)): Path<(String, String)>,
 ) -> Answer<Json<Value>> {
     let run = runs::summarized(&app, run).await?;
-    Ok(Json(assize_report::runs::case(&app.engine, &run, &id).await?.json.into()))
+    Ok(Json(app.project.case(&run, &id).await?.json.into()))
 }
 
 /// Decides the run again under other weights, minimums or threshold. It makes no call and changes nothing.
@@ -126,7 +123,7 @@ pub(crate) async fn try_weights(
     Named(run): Named,
     Json(weights): Json<Weights>,
 ) -> Answer<Json<Trial>> {
-    Ok(Json(weights.try_on(&app.engine.store, &run).await?))
+    Ok(Json(weights.try_on(&app.project.store, &run).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -147,14 +144,14 @@ pub(crate) struct ReportQuery {
 pub(crate) async fn report(State(app): State<App>, Named(run): Named, Query(query): Query<ReportQuery>) -> Answer {
     let whole = match query.redact {
         Some(true) => {
-            let (engine, run) = app.engine.redacted(&run, &PrivacySettings::default()).await?;
-            Report::of(&engine, &run).await?
+            let (store, run) = app.project.redacted(&run, &PrivacySettings::default()).await?;
+            Report::of(&store, &run).await?
         }
-        _ => Report::of(&app.engine, &run).await?,
+        _ => Report::of(&app.project.store, &run).await?,
     };
     let format = query.format.as_deref().unwrap_or("json");
     let file = runs::download(whole, &format!("assize-{}", run.id), format).await?;
-    app.engine.store.record(Action::Exported, &run.id, &format!("report, as {format}")).await?;
+    app.project.store.record(Action::Exported, &run.id, &format!("report, as {format}")).await?;
     Ok(file)
 }
 

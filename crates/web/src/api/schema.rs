@@ -1,9 +1,13 @@
-//! The fixed keys of what the API sends and takes, for the OpenAPI document. The engine's own types do the writing,
+//! The fixed keys of what the API sends and takes, for the OpenAPI document. The service's own types do the writing,
 //! and may add keys; the browser suite checks real responses against these.
 
 use std::collections::BTreeMap;
 
-use utoipa::{IntoParams, ToSchema};
+use assize_service::Keyword;
+use utoipa::{
+    IntoParams, PartialSchema, ToSchema,
+    openapi::{KnownFormat, ObjectBuilder, RefOr, Schema, SchemaFormat, Type},
+};
 
 #[derive(IntoParams)]
 #[into_params(parameter_in = Path)]
@@ -112,25 +116,26 @@ pub struct Cases {
     pub capped: bool,
 }
 
-/// A file, and how to read and judge it.
-#[derive(ToSchema)]
-pub struct NewRun {
-    #[schema(format = Binary)]
-    pub file: String,
-    /// The name of a built-in or saved rubric, or a rubric as YAML. The default is `general`.
-    #[schema(nullable = false, example = "general")]
-    pub rubric: Option<String>,
-    /// One of the judges that the server offers. Repeat it for a panel.
-    #[schema(nullable = false)]
-    pub judge: Option<String>,
-    /// `FIELD=HEADER`. May repeat.
-    #[schema(nullable = false)]
-    pub column: Option<String>,
-    #[schema(nullable = false)]
-    pub sheet: Option<String>,
-    /// JSON: by case id, `{"drop": true}`, or a new `input`, `output`, `reference` (a list) or `context`.
-    #[schema(nullable = false)]
-    pub edits: Option<String>,
+/// A file, and how to read and judge it. Its options are derived from the request.
+pub struct NewRun;
+
+impl ToSchema for NewRun {}
+
+impl PartialSchema for NewRun {
+    fn schema() -> RefOr<Schema> {
+        let edits =
+            r#"JSON: by case id, `{"drop": true}`, or a new `input`, `output`, `reference` (a list) or `context`."#;
+        let text = || ObjectBuilder::new().schema_type(Type::String);
+        let file = text().format(Some(SchemaFormat::KnownFormat(KnownFormat::Binary)));
+        let form = ObjectBuilder::new()
+            .property("file", file)
+            .required("file")
+            .property("edits", text().description(Some(edits)));
+        let add = |form: ObjectBuilder, option: Keyword| {
+            form.property(option.name, text().description(option.schema["description"].as_str()))
+        };
+        super::start::options().fold(form, add).into()
+    }
 }
 
 /// One case. Any other key is a column, as in a file.
@@ -148,6 +153,8 @@ pub struct NewCase {
 /// Whatever is not named stays as it was.
 #[derive(ToSchema)]
 pub struct Weights {
+    /// In a suite, the grader whose rubric to change. The default is the one that grades the most cases.
+    pub grader: Option<String>,
     pub threshold: Option<f64>,
     /// By criterion.
     #[schema(required = false)]

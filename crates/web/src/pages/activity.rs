@@ -1,7 +1,7 @@
 //! The record of who did what, for admins.
 
 use askama::Template;
-use assize_engine::activity::Filter;
+use assize_store::activity::Filter;
 use axum::{
     extract::{Query, State},
     response::IntoResponse,

@@ -1,11 +1,8 @@
 //! Step 3: the rubric as a form. It is stored as typed, and checked when the person goes on.
 
 use askama::Template;
-use assize_engine::{
-    Error, Result,
-    browse::rescale,
-    core::{Criterion, Rubric, Scale, builtin},
-};
+use assize_core::{Criterion, Error, Result, Rubric, Scale, builtin};
+use assize_service::setup::rescale;
 use axum::{
     Form,
     extract::{Query, State},
@@ -135,8 +132,8 @@ fn from_json<T: serde::de::DeserializeOwned>(fields: &Fields, name: &str) -> Res
     serde_json::from_str(&fields.text(name)).map_err(|error| Error::invalid(error.to_string()).at(name))
 }
 
-/// The rubric that the form holds.
-fn read(fields: &Fields, description: Option<String>) -> Result<Rubric> {
+/// The rubric that the form holds, with what the form does not show of the one `before`.
+fn read(fields: &Fields, before: &Rubric) -> Result<Rubric> {
     let scale = from_json(fields, "shown")?;
     let rows = (0..)
         .map(|row| move |part: &str| format!("c{row}.{part}"))
@@ -165,7 +162,7 @@ fn read(fields: &Fields, description: Option<String>) -> Result<Rubric> {
         Ok(criterion)
     });
     let (name, threshold) = (fields.text("name").trim().to_owned(), fields.number("threshold", "the threshold")?);
-    let mut rubric = Rubric { name, description, scale, threshold, criteria: criteria.collect::<Result<_>>()? };
+    let mut rubric = Rubric { name, scale, threshold, criteria: criteria.collect::<Result<_>>()?, ..before.clone() };
     rescale(&mut rubric, from_json(fields, "scale")?);
     Ok(rubric)
 }
@@ -178,7 +175,7 @@ pub(crate) async fn change(State(app): State<App>, mut wizard: Wizard, Form(fiel
 }
 
 async fn act(app: &App, wizard: &mut Wizard, fields: &Fields) -> Answer {
-    let mut rubric = read(fields, wizard.setup.rubric.description.clone())?;
+    let mut rubric = read(fields, &wizard.setup.rubric)?;
     if rubric.name.is_empty() {
         rubric.name.clone_from(&wizard.setup.domain);
     }
@@ -201,7 +198,7 @@ async fn act(app: &App, wizard: &mut Wizard, fields: &Fields) -> Answer {
         Some("next") => rubric.checked().map(|_| go(wizard.link(Step::Model)))?,
         Some("download") => rubrics::file(&rubric.checked()?),
         Some("save") => {
-            app.engine.store.save_rubric(&rubric.clone().checked()?, rubric.name == wizard.setup.domain).await?;
+            app.project.store.save_rubric(&rubric.clone().checked()?, rubric.name == wizard.setup.domain).await?;
             wizard.setup.domain = rubric.name;
             wizard.save(app).await?;
             go(format!("{here}?saved=1"))

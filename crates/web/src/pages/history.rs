@@ -1,12 +1,13 @@
 //! All runs, and the test of one against another.
 
 use askama::Template;
-use assize_engine::{Run, store::RunFilter, summary::Lead};
+use assize_analysis::summary::Lead;
 use assize_report::{
     Block,
     figures::{count, counted, listed, percent},
     runs::ListedResult,
 };
+use assize_store::{Run, RunFilter};
 use axum::{
     extract::{Query, State},
     response::IntoResponse,
@@ -81,7 +82,7 @@ impl Row {
             cases: count(run.spec.input.cases),
             result: result.or(leader.map(|system| format!("{system} ranks first"))).or(flagged).unwrap_or_default(),
             detail: detail.join(", "),
-            status: (run.status != assize_engine::RunStatus::Done).then(|| run::status(run)),
+            status: (run.status != assize_store::RunStatus::Done).then(|| run::status(run)),
             commit: start(run.spec.history.commit.as_deref().unwrap_or_default()),
             config: start(&run.spec.questions.to_string()),
             comparable: run.require_verdicts().is_ok(),
@@ -118,9 +119,9 @@ struct Diff {
 
 pub(crate) async fn diff(State(app): State<App>, Query(query): Query<Fields>) -> Answer {
     let &[one, other] = query.all("run").collect::<Vec<_>>().as_slice() else {
-        return Err(Fault::from(assize_engine::Error::invalid("Tick exactly two runs to compare them.")));
+        return Err(Fault::from(assize_core::Error::invalid("Tick exactly two runs to compare them.")));
     };
-    let mut sides = [app.engine.store.run(one).await?, app.engine.store.run(other).await?];
+    let mut sides = [app.project.store.run(one).await?, app.project.store.run(other).await?];
     sides.sort_by_key(|run| run.number);
     let [base, new] = &sides;
     let (report, mut cases) = (runs::diff(&app, &base.id, &new.id).await?, Vec::new());

@@ -1,11 +1,13 @@
 //! Labelling a random sample without seeing the judge's verdicts, and how far the judge then agrees.
 
 use askama::Template;
-use assize_engine::{
-    ErrorKind, Run, agree,
+use assize_analysis::{
+    agree,
     labels::{Form as Labelling, Progress},
 };
+use assize_core::ErrorKind;
 use assize_report::Block;
+use assize_store::Run;
 use axum::{
     Extension, Form,
     extract::{Query, State},
@@ -74,7 +76,7 @@ pub(crate) async fn show(
     Named(run): Named,
     Query(query): Query<Fields>,
 ) -> Answer {
-    let (form, name) = (Labelling::of(&app.engine.store, &run).await?, who.name.as_deref().unwrap_or_default());
+    let (form, name) = (Labelling::of(&app.project.store, &run).await?, who.name.as_deref().unwrap_or_default());
     let progress = form.progress(name).await?;
     let turn = query.count("turn").filter(|turn| *turn < progress.drawn).or(progress.next);
     let item = match turn.filter(|_| !name.is_empty() && query.get("change").is_none()) {
@@ -95,7 +97,7 @@ pub(crate) async fn draw(
     Form(fields): Form<Fields>,
 ) -> Answer {
     let name = who.signature(fields.get("rater"))?;
-    Labelling::of(&app.engine.store, &run).await?.draw(fields.count("size").unwrap_or_default()).await?;
+    Labelling::of(&app.project.store, &run).await?.draw(fields.count("size").unwrap_or_default()).await?;
     Ok((who::remember_name(&headers, &name), go(format!("/runs/{}/label", run.id))).into_response())
 }
 
@@ -129,7 +131,7 @@ struct Agreement<'a> {
 }
 
 pub(crate) async fn agreement(State(app): State<App>, Named(run): Named) -> Answer {
-    let blocks = match agree::run(&app.engine.store, &run, &Default::default()).await {
+    let blocks = match agree::run(&app.project.store, &run, &Default::default()).await {
         Ok(found) => {
             let report = assize_report::agree::view(&found);
             Ok(html(&[report.summary, report.more].concat(), 3, &run.id))

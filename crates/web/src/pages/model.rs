@@ -1,14 +1,12 @@
 //! Step 4: choosing a judge, knowing where the text goes and what it will cost, and starting the run.
 
-use std::sync::Arc;
-
 use askama::Template;
-use assize_engine::{
-    Result,
-    browse::{Offered, Preview, Setup},
-    core::{Rubric, builtin},
-};
+use assize_core::{Result, Rubric, builtin};
 use assize_report::figures::{counted, money};
+use assize_service::{
+    Offered,
+    setup::{Preview, Setup},
+};
 use axum::{Form, extract::State, response::IntoResponse};
 
 use super::{
@@ -47,13 +45,13 @@ struct Choice<'a> {
     narrowed: bool,
 }
 
-async fn choice<'a>(app: &App, judge: &'a Offered, preview: &Arc<Preview>, rubric: &Rubric) -> Result<Choice<'a>> {
-    let narrowed = judge.embedded && !assize_engine::browse::embedded_grades(rubric)?;
+async fn choice<'a>(app: &App, judge: &'a Offered, preview: &Preview, rubric: &Rubric) -> Result<Choice<'a>> {
+    let narrowed = judge.embedded && !assize_service::setup::embedded_grades(rubric)?;
     let rubric = if narrowed { builtin::rubric(NARROW)? } else { rubric.clone() };
-    let estimate = match app.offer.bench(std::slice::from_ref(&judge.name)) {
-        Ok(bench) => preview.estimate(&rubric, bench).await,
-        Err(error) => Err(error),
-    };
+    let mut context = app.context();
+    context.given.rubric = Some(rubric);
+    let request = Setup { judges: vec![judge.name.clone()], ..Setup::default() }.request();
+    let estimate = preview.estimate(&request, &mut context).await;
     let estimate = estimate.map_err(|error| error.to_string()).map(|estimate| {
         let cost = match estimate.cost_usd {
             None => "Price unknown".to_owned(),
@@ -72,8 +70,8 @@ async fn page(app: &App, wizard: &Wizard, fault: Option<&Fault>) -> Answer {
         return detour;
     }
     let setup = &wizard.setup;
-    let preview = setup.preview(app.engine.store.upload(&wizard.id).await?, 0..0).await;
-    let Ok(preview) = preview.map(Arc::new) else { return go(wizard.link(Step::Upload)) };
+    let preview = setup.preview(app.project.store.upload(&wizard.id).await?, 0..0).await;
+    let Ok(preview) = preview else { return go(wizard.link(Step::Upload)) };
     let Ok(rubric) = setup.rubric.clone().checked() else { return go(wizard.link(Step::Criteria) + "?check=1") };
     let (mut choices, mut others) = (Vec::new(), Vec::new());
     for judge in app.offer.judges() {
@@ -116,13 +114,14 @@ pub(crate) async fn start(State(app): State<App>, mut wizard: Wizard, Form(field
 
 async fn begin(app: &App, wizard: &Wizard, narrowed: bool) -> Result<String> {
     let rubric = if narrowed { builtin::rubric(NARROW) } else { wizard.setup.rubric.clone().checked() }?;
-    let (setup, bench) = (Setup { rubric, ..wizard.setup.clone() }, app.offer.bench(&wizard.setup.judges)?);
-    let mut run = setup.plan(&app.engine, app.engine.store.upload(&wizard.id).await?, bench).await?.run;
-    run.spec.notes.extend(narrowed.then(|| {
+    let (setup, mut context) = (&wizard.setup, app.context());
+    context.given.rubric = Some(rubric);
+    let mut plan = setup.plan(setup.request(), app.project.store.upload(&wizard.id).await?, &mut context).await?;
+    plan.run.spec.notes.extend(narrowed.then(|| {
         format!(
             "The {} rubric was not used, since the built-in judge cannot grade by it. The general rubric took its place.",
             titled(&wizard.setup.rubric.name)
         )
     }));
-    app.jobs.start(run).await
+    app.jobs.start(plan).await
 }

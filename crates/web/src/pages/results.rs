@@ -3,18 +3,14 @@
 use std::collections::HashMap;
 
 use askama::Template;
-use assize_engine::{
-    Kind, Result, Run, RunStatus,
-    browse::{CaseFilter, Order},
-    core::{Outcome, Verdict, show_score},
-    labels::Review,
-    stats::Estimate,
-    summary::{Lead, Summary},
-};
+use assize_analysis::summary::{Lead, Summary};
+use assize_core::{Outcome, Result, Verdict, show_score};
 use assize_report::{
     Block, Brief, Report, Tone,
     figures::{count, counted, excerpt, interval, mean, percent},
 };
+use assize_stats::Estimate;
+use assize_store::{CaseFilter, Ending, Kind, Order, Review, Run, RunStatus};
 use axum::{
     extract::{Query, State},
     response::IntoResponse,
@@ -31,7 +27,7 @@ use crate::{
     App,
     fault::Answer,
     jobs::can_resume,
-    runs::{self, CaseQuery, Named, is_live, word},
+    runs::{self, CaseQuery, Named, word},
 };
 
 /// How many cases with warnings the panel shows.
@@ -135,7 +131,7 @@ impl Table {
         then: &str,
     ) -> Result<Self> {
         let (entries, reviews) =
-            (runs::entries(report, positions).await?, app.engine.store.reviews_at(run, positions).await?);
+            (runs::entries(report, positions).await?, app.project.store.reviews_at(run, positions).await?);
         let newest =
             |brief: &Brief| reviews.iter().filter(|review| review.id == brief.id).max_by_key(|review| review.time);
         let row = |brief: Brief| Row {
@@ -184,7 +180,7 @@ impl Verdicts {
             .map(|note| note.replace("name a chat judge with --judge", "choose a chat model as the judge"))
             .collect();
         notes.extend(summary.correction.iter().map(|correction| correction.explanation.clone()));
-        let reviews = app.engine.store.reviews(run).await?;
+        let reviews = app.project.store.reviews(run).await?;
         let newest: HashMap<_, _> = reviews.iter().map(|review| (review.position, review.confirms())).collect();
         let overridden = newest.values().filter(|confirms| !**confirms).count() as u64;
         let caveats = [
@@ -202,7 +198,7 @@ impl Verdicts {
         );
         let mut warnings = Vec::new();
         if summary.warned > 0 {
-            let (store, warned) = (&app.engine.store, CaseFilter { warned: true, ..CaseFilter::default() });
+            let (store, warned) = (&app.project.store, CaseFilter { warned: true, ..CaseFilter::default() });
             let positions = store.find_cases(run, &warned, 0, WARNED_SHOWN).await?.positions;
             for Outcome { id, warnings: found, .. } in
                 store.rows_at::<Outcome>(run, &positions).await?.into_iter().map(|row| row.outcome)
@@ -234,14 +230,14 @@ async fn progress(app: &App, run: &Run) -> Result<Option<Progress>> {
     if matches!(run.status, RunStatus::Done | RunStatus::GateHeld | RunStatus::GateLost) {
         return Ok(None);
     }
-    let judged = app.engine.store.counts(run).await?.values().sum();
+    let judged = app.project.store.counts(run).await?.values().sum();
     let words = format!("{} of {} judged", count(judged), counted(run.spec.input.cases, "case"));
     let waiting = app.jobs.waiting(run).or_else(|| run.cause.clone());
-    Ok(Some(Progress { live: is_live(run), judged, words, waiting, resumable: can_resume(run) }))
+    Ok(Some(Progress { live: run.is_live(), judged, words, waiting, resumable: can_resume(run) }))
 }
 
 pub(crate) async fn show(State(app): State<App>, Named(run): Named, Query(query): Query<CaseQuery>) -> Answer {
-    let ((run, report), live) = (runs::reported(&app, run.clone()).await?, is_live(&run));
+    let ((run, report), live) = (runs::reported(&app, run.clone()).await?, run.is_live());
     let summary =
         run.require_verdicts().ok().and(report.json.get("summary")).and_then(|json| Summary::deserialize(json).ok());
     let (verdicts, blocks): (_, Vec<_>) = match &summary {
@@ -257,14 +253,14 @@ pub(crate) async fn show(State(app): State<App>, Named(run): Named, Query(query)
         }
     };
     let progress = progress(&app, &run).await?;
-    let steps = match app.engine.store.setup_of(&run).await? {
+    let steps = match app.project.store.setup_of(&run).await? {
         Some(id) => {
             Some(Wizard::load(&app, id).await?.steps(if progress.is_some() { Step::Evaluate } else { Step::Results }))
         }
         None => None,
     };
     let filter = CaseFilter { or_reviewed: true, ..query.filter() };
-    let found = app.engine.store.find_cases(&run, &filter, query.offset(), query.limit()).await?;
+    let found = app.project.store.find_cases(&run, &filter, query.offset(), query.limit()).await?;
     let pager = Pager::new(query.offset(), query.limit(), found.total, |offset| format!("?{}#cases", query.at(offset)));
     let outcomes: &[&'static str] = match run.kind {
         Kind::Judge | Kind::Suite => &["pass", "fail", "review", "error"],
@@ -288,7 +284,7 @@ pub(crate) async fn show(State(app): State<App>, Named(run): Named, Query(query)
         query: &query,
         outcomes: outcomes
             .iter()
-            .map(|name| (*name, verdict_words(name), filter.verdict.as_deref() == Some(name)))
+            .map(|name| (*name, verdict_words(name), filter.verdict.map(Ending::name) == Some(name)))
             .collect(),
         orders: orders.map(|(order, name)| (word(order), name, order == filter.order)).into(),
         filter,

@@ -1,11 +1,12 @@
 //! One case with all that lies behind its verdict, a reviewer's decision on it, and the queue of cases that await one.
 
 use askama::Template;
-use assize_engine::{Error, Run, core::Verdict, labels::Review, pipeline::Exchange};
+use assize_core::{Error, Verdict};
 use assize_report::{
     Brief, Tone,
     figures::{counted, excerpt},
 };
+use assize_store::{Exchange, Review, Run};
 use axum::{
     Extension, Form,
     extract::{Query, State},
@@ -52,7 +53,7 @@ struct Case<'a> {
 }
 
 async fn show(app: &App, who: &Who, run: Run, query: &Fields, typed: &Fields, fault: Option<&Fault>) -> Answer {
-    let (store, (run, report)) = (&app.engine.store, runs::reported(app, run).await?);
+    let (store, (run, report)) = (&app.project.store, runs::reported(app, run).await?);
     let position = store.position(&run, query.get("id").unwrap_or_default()).await?;
     let entry = runs::entries(&report, &[position]).await?.pop();
     let entry = entry.ok_or_else(|| Error::not_found(format!("run {} does not list its cases", run.id)))?;
@@ -77,7 +78,7 @@ async fn show(app: &App, who: &Who, run: Run, query: &Fields, typed: &Fields, fa
         head: Head::new(&run, if query.get("queue").is_some() { "/review" } else { "" }),
         verdict: verdict_words(brief.verdict),
         detail: html(&entry.detail(), 3, &run.id),
-        exchanges: app.engine.exchanges(&run, position).await?,
+        exchanges: app.project.exchanges(&run, position).await?,
         overridden: standing.is_some(),
         decisions: reviews.iter().cloned().rev().map(decision).collect(),
         buttons,
@@ -123,11 +124,9 @@ pub(crate) async fn decide(
     };
     let mut next = case_link(&run.id, &review.id);
     if query.get("queue").is_some() {
-        let store = &app.engine.store;
-        let first = store
-            .rows_at::<assize_engine::core::Outcome>(&run, &store.review_queue(&run, 0, 1).await?.positions)
-            .await?
-            .pop();
+        let store = &app.project.store;
+        let first =
+            store.rows_at::<assize_core::Outcome>(&run, &store.review_queue(&run, 0, 1).await?.positions).await?.pop();
         next = first.map_or(format!("/runs/{}/review", run.id), |row| case_link(&run.id, &row.outcome.id) + "&queue=1");
     }
     Ok((who::remember_name(&headers, &review.reviewer), go(next)).into_response())
@@ -144,7 +143,7 @@ struct Queue<'a> {
 
 pub(crate) async fn queue(State(app): State<App>, Named(run): Named, Query(query): Query<Fields>) -> Answer {
     let ((run, report), offset) = (runs::reported(&app, run).await?, query.count("offset").unwrap_or_default());
-    let found = app.engine.store.review_queue(&run, offset, QUEUE_PAGE).await?;
+    let found = app.project.store.review_queue(&run, offset, QUEUE_PAGE).await?;
     let pager = Pager::new(offset, QUEUE_PAGE, found.total, |offset| format!("?offset={offset}"));
     let table = Table::new(&app, &run, &report, &found.positions, pager, "&queue=1").await?;
     let body = Queue { run: &run, head: Head::new(&run, "/review"), waiting: counted(found.total, "case"), table };

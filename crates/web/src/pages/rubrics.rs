@@ -1,11 +1,9 @@
 //! The rubrics: what each asks, its file, and its pass rate over time.
 
 use askama::Template;
-use assize_engine::{
-    core::{Rubric, builtin, yaml},
-    store::RunFilter,
-};
+use assize_core::{Rubric, builtin, yaml};
 use assize_report::{figures::plotted, verdicts::rubric_blocks};
+use assize_store::RunFilter;
 use axum::{
     Form,
     extract::{Query, State},
@@ -48,7 +46,7 @@ struct List {
 pub(crate) async fn list(State(app): State<App>) -> Answer {
     let (saved, mut used) = (Card::saved(&app).await?, Vec::<Card>::new());
     for rubric in
-        app.engine.store.runs(&RunFilter::default(), RECENT).await?.into_iter().filter_map(|run| run.spec.rubric)
+        app.project.store.runs(&RunFilter::default(), RECENT).await?.into_iter().filter_map(|run| run.spec.rubric)
     {
         if !builtin::names().any(|name| name == rubric.name)
             && !saved.iter().chain(&used).any(|card| card.name == rubric.name)
@@ -114,9 +112,10 @@ fn points(rows: &[&Row]) -> Vec<Point> {
 /// The rubric called `name` and its newest runs. One that only runs know is taken from the newest.
 async fn find(app: &App, query: &Fields) -> Answer<(Rubric, Vec<Row>)> {
     let name = query.text("name");
-    let runs = app.engine.store.runs(&RunFilter { rubric: Some(name.clone()), ..RunFilter::default() }, POINTS).await?;
+    let runs =
+        app.project.store.runs(&RunFilter { rubric: Some(name.clone()), ..RunFilter::default() }, POINTS).await?;
     let used = runs.first().and_then(|run| run.spec.rubric.clone());
-    let rubric = app.engine.named_rubric(&name).await.or_else(|error| used.ok_or(error))?;
+    let rubric = app.project.named_rubric(&name).await.or_else(|error| used.ok_or(error))?;
     Ok((rubric, runs.iter().filter(|run| run.require_verdicts().is_ok()).map(Row::of).collect()))
 }
 
@@ -126,7 +125,7 @@ pub(crate) async fn show(State(app): State<App>, Query(query): Query<Fields>) ->
     let time = |row: Option<&&Row>| row.map(|row| row.started.clone()).unwrap_or_default();
     let body = Shown {
         title: titled(&rubric.name),
-        saved: app.engine.store.rubrics().await?.iter().any(|saved| saved.name == rubric.name),
+        saved: app.project.store.rubrics().await?.iter().any(|saved| saved.name == rubric.name),
         blocks: html(&rubric_blocks(&rubric)[1..], 3, ""),
         rubric: &rubric,
         points: points(&rated),
@@ -141,6 +140,6 @@ pub(crate) async fn download(State(app): State<App>, Query(query): Query<Fields>
 }
 
 pub(crate) async fn delete(State(app): State<App>, Form(fields): Form<Fields>) -> Answer {
-    app.engine.store.delete_rubric(&fields.text("name")).await?;
+    app.project.store.delete_rubric(&fields.text("name")).await?;
     go("/rubrics")
 }

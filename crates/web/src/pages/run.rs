@@ -1,8 +1,9 @@
 //! What every page of a run has at its top, and what can be done to a run as a whole.
 
 use askama::Template;
-use assize_engine::{Kind, Run, RunStatus};
+use assize_analysis::suite::SuitePlan;
 use assize_report::{Tone, figures::counted};
+use assize_store::{Kind, Run, RunStatus};
 use axum::{extract::State, response::IntoResponse};
 
 use super::{Page, Section, TIME, go, titled};
@@ -32,16 +33,19 @@ impl<'a> Head<'a> {
             ("/review", "Review queue", verdicts),
             ("/label", "Label a sample", verdicts || pairs),
             ("/agreement", "Agreement", verdicts || pairs),
-            (
-                "/weights",
-                "Try weights",
-                verdicts && run.spec.rubric.as_ref().is_some_and(|rubric| rubric.threshold.is_some()),
-            ),
+            ("/weights", "Try weights", verdicts && has_weights(run)),
         ];
         let tabs = tabs.into_iter().filter(|(.., shown)| *shown).map(|(path, name, _)| (path, name, path == open));
         let about = format!("{} · Judged by {}", task(run), judges(run));
         let started = run.started.format(TIME).to_string();
         Self { run, about, started, status: status(run), tabs: tabs.collect(), downloads: DOWNLOADS }
+    }
+}
+
+fn has_weights(run: &Run) -> bool {
+    match &run.spec.rubric {
+        Some(rubric) => rubric.threshold.is_some(),
+        None => run.spec.task::<SuitePlan>().is_ok_and(|plan| plan.has_weights),
     }
 }
 

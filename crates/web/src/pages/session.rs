@@ -1,7 +1,7 @@
 //! Signing in through the identity provider or with the server's token, and out.
 
 use askama::Template;
-use assize_engine::activity::{Actor, Via};
+use assize_store::activity::{Actor, Via};
 use axum::{
     Form,
     extract::{Query, State},

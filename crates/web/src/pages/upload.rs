@@ -1,13 +1,10 @@
 //! Step 2: taking a file in, showing the pairs found in it, and correcting them.
 
 use askama::Template;
-use assize_engine::{
-    Error, Result,
-    browse::{Preview, Setup},
-    core::Case,
-    input::{Edit, Edits, Leftover, LeftoverKind},
-};
+use assize_core::{Case, Error, Leftover, LeftoverKind, Result};
+use assize_input::{Edit, Edits};
 use assize_report::figures::{counted, excerpt};
+use assize_service::setup::{Preview, Setup};
 use axum::{
     Form,
     extract::{Query, State},
@@ -142,7 +139,7 @@ fn mapping(setup: &Setup, headers: &[String], found: &[(String, String)]) -> Vec
 }
 
 async fn page(app: &App, wizard: &Wizard, offset: u64, refused: Option<Fault>, pasted: &str) -> Answer {
-    let (setup, store) = (&wizard.setup, &app.engine.store);
+    let (setup, store) = (&wizard.setup, &app.project.store);
     let (mut found, mut columns, mut unread) = (None, Vec::new(), None);
     if setup.file.is_some() {
         match setup.preview(store.upload(&wizard.id).await?, offset..offset + PAIRS_A_PAGE).await {
@@ -195,7 +192,7 @@ pub(crate) async fn receive(State(app): State<App>, mut wizard: Wizard, upload: 
         return page(&app, &wizard, 0, Some(error.into()), &pasted).await;
     }
     wizard.setup = setup;
-    app.engine.store.save_setup(&wizard.id, &wizard.setup, Some(bytes)).await?;
+    app.project.store.save_setup(&wizard.id, &wizard.setup, wizard.setup.run.clone(), Some(bytes)).await?;
     go(wizard.link(Step::Upload))
 }
 
@@ -225,7 +222,7 @@ struct Editing {
 /// The case at the `position` that `fields` name, as it was read, and the address of its place in the list.
 async fn case_at(app: &App, wizard: &Wizard, fields: &Fields) -> Result<(u64, Case, String)> {
     let position = fields.count("position").unwrap_or_default();
-    let mut preview = wizard.setup.preview(app.engine.store.upload(&wizard.id).await?, position..position + 1).await?;
+    let mut preview = wizard.setup.preview(app.project.store.upload(&wizard.id).await?, position..position + 1).await?;
     let case = preview.cases.pop().ok_or_else(|| Error::not_found("the file has no such pair"))?;
     Ok((
         position,
@@ -252,7 +249,7 @@ pub(crate) async fn edit_pair(State(app): State<App>, mut wizard: Wizard, Form(f
             drop: false,
             input: changed("input", &case.input),
             output: changed("output", &case.output),
-            context: changed("context", case.context.as_deref().unwrap_or_default()),
+            context: changed("context", &case.context_text().unwrap_or_default()),
             reference: Some(fields.all("reference").map(|text| text.replace("\r\n", "\n")).collect())
                 .filter(|now| *now != case.reference),
         },

@@ -1,13 +1,13 @@
 //! Trying other weights, minimums and thresholds on a stored run.
 
 use askama::Template;
-use assize_engine::{
-    Result, Run,
-    browse::{Change, Weights},
-    core::{Criterion, Rubric},
+use assize_analysis::{
     summary::Summary,
+    weights::{Change, RunRubric, Weights},
 };
+use assize_core::{Criterion, Error, Result, Rubric};
 use assize_report::{Block, Cell, figures::counted};
+use assize_store::Run;
 use axum::{
     Form,
     extract::{Query, State},
@@ -61,7 +61,7 @@ fn read(fields: &Fields, rubric: &Rubric) -> Result<Weights> {
 }
 
 async fn attempt(app: &App, run: &Run, fields: &Fields, rubric: &mut Rubric) -> Result<Tried> {
-    let trial = read(fields, rubric)?.try_on(&app.engine.store, run).await?;
+    let trial = read(fields, rubric)?.try_on(&app.project.store, run).await?;
     let row = |change: &Change| {
         let [was, now] = [change.was, change.now].map(|verdict| Cell::toned(verdict, verdict_words(verdict.name())));
         vec![Cell::case(&change.id), was, now, change.because.as_str().into()]
@@ -76,7 +76,10 @@ async fn attempt(app: &App, run: &Run, fields: &Fields, rubric: &mut Rubric) -> 
 }
 
 async fn write(app: &App, run: &Run, fields: &Fields, refused: Option<Fault>) -> Answer {
-    let mut rubric = Weights::default().applied(run)?;
+    let mut rubric = RunRubric::of(&app.project.store, run, None).await?.rubric;
+    if rubric.threshold.is_none() {
+        return Err(Error::invalid("this run is graded pass or fail, so it has no weights to try").into());
+    }
     let (tried, fault) = match fields.get("threshold") {
         None => (None, refused),
         Some(_) => match attempt(app, run, fields, &mut rubric).await {
@@ -90,7 +93,7 @@ async fn write(app: &App, run: &Run, fields: &Fields, refused: Option<Fault>) ->
         threshold: typed(rubric.threshold),
         rows: rubric.criteria.iter().map(|c| (c.name.as_str(), weight(c), share(&rubric, c), typed(c.min))).collect(),
         rubric: &rubric,
-        judged: Rate::of_verdicts("Pass rate as judged", run, &Summary::of(&app.engine.store, run).await?),
+        judged: Rate::of_verdicts("Pass rate as judged", run, &Summary::of(&app.project.store, run).await?),
         tried,
         fault: fault.as_ref(),
     };
@@ -104,8 +107,9 @@ pub(crate) async fn show(State(app): State<App>, Named(run): Named, Query(fields
 pub(crate) async fn save(State(app): State<App>, Named(run): Named, Form(fields): Form<Fields>) -> Answer {
     let name = fields.text("name").trim().to_owned();
     let saving = async {
-        let tried = read(&fields, &Weights::default().applied(&run)?)?.applied(&run)?;
-        app.engine.store.save_rubric(&Rubric { name: name.clone(), ..tried }, false).await
+        let rubric = RunRubric::of(&app.project.store, &run, None).await?.rubric;
+        let tried = read(&fields, &rubric)?.applied(rubric)?;
+        app.project.store.save_rubric(&Rubric { name: name.clone(), ..tried }, false).await
     };
     match saving.await {
         Ok(()) => go(rubrics::link(&name)),

@@ -1,11 +1,8 @@
 //! The wizard's frame, and its first step. Its state is a setup in the store, so any address of it can be shared.
 
 use askama::Template;
-use assize_engine::{
-    Error, Result,
-    browse::Setup,
-    core::{Rubric, builtin},
-};
+use assize_core::{Error, Result, Rubric, builtin};
+use assize_service::setup::Setup;
 use axum::{
     Extension, Form,
     extract::{FromRequestParts, Path, State},
@@ -58,11 +55,11 @@ pub(super) struct Steps {
 
 impl Wizard {
     pub async fn load(app: &App, id: String) -> Result<Self> {
-        Ok(Self { setup: app.engine.store.setup(&id).await?.unwrap_or_default(), id })
+        Ok(Self { setup: app.project.store.setup(&id).await?.unwrap_or_default(), id })
     }
 
     pub async fn save(&self, app: &App) -> Result<()> {
-        app.engine.store.save_setup(&self.id, &self.setup, None).await
+        app.project.store.save_setup(&self.id, &self.setup, self.setup.run.clone(), None).await
     }
 
     pub(super) fn link(&self, step: Step) -> String {
@@ -116,7 +113,7 @@ impl Card {
     }
 
     pub async fn saved(app: &App) -> Result<Vec<Self>> {
-        Ok(app.engine.store.rubrics().await?.into_iter().map(Self::of).collect())
+        Ok(app.project.store.rubrics().await?.into_iter().map(Self::of).collect())
     }
 
     pub fn builtin<'a>(names: impl IntoIterator<Item = &'a str>) -> Result<Vec<Self>> {
@@ -148,7 +145,7 @@ pub(crate) async fn choose_domain(State(app): State<App>, mut wizard: Wizard, Fo
     let name = fields.text("domain");
     // Going back and on again must keep the changes made to the criteria.
     if name != wizard.setup.domain {
-        wizard.setup.rubric = app.engine.named_rubric(&name).await?;
+        wizard.setup.rubric = app.project.named_rubric(&name).await?;
         wizard.setup.domain = name;
         wizard.save(&app).await?;
     }

@@ -1,7 +1,7 @@
 //! Sessions begun with the server's shared token.
 
-use assize_engine::{Store, access::Grant};
 use assize_mock::Mock;
+use assize_store::{Store, access::Grant};
 use assize_web::Role;
 use reqwest::Method;
 

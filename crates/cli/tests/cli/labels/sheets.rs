@@ -1,6 +1,6 @@
 //! The sheet that people fill, and its way back in.
 
-use assize_engine::input::{Source, read_rows};
+use assize_input::{Source, read_rows};
 use assize_mock::{Answer, Mock};
 use serde_json::{Map, Value, json};
 
@@ -9,7 +9,7 @@ use crate::harness::Project;
 
 fn rows(project: &Project, file: &str, sheet: Option<&str>) -> Vec<Map<String, Value>> {
     let mut rows = Vec::new();
-    let mut keep = |row: assize_engine::input::Row| {
+    let mut keep = |row: assize_input::Row| {
         rows.push(row.into_map());
         Ok(())
     };

@@ -1,6 +1,6 @@
 //! `assize tune`, with scripted judges.
 
-use assize_engine::core::Key;
+use assize_core::Key;
 use assize_mock::{Answer, Call, Mock};
 use serde_json::{Value, json};
 

@@ -5,7 +5,8 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{Found, compile, dates, follows_escape, plain, stands_alone};
+use super::{compile, dates, follows_escape, plain, stands_alone};
+use crate::redact::Found;
 
 /// A label is at most this many words from its value.
 const MOST_WORDS: usize = 12;

@@ -3,8 +3,11 @@
 use std::collections::HashMap;
 
 use super::{Row, commonest};
-use crate::document::marks::Role;
-use crate::document::{Piece, Style, marks, split_bold_question};
+use crate::document::{
+    Piece, Style,
+    marks::{self, Role},
+    split_bold_question,
+};
 
 /// `lines` are in reading order.
 pub(super) fn pieces(lines: &[Row]) -> Vec<Piece> {

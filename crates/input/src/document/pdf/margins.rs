@@ -2,11 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use assize_core::LeftoverKind;
+
 use super::Row;
-use crate::LeftoverKind;
-use crate::cases::fields::field_of;
-use crate::document::marks;
-use crate::table::Sink;
+use crate::{cases::fields::field_of, document::marks, table::Sink};
 
 /// How far up a page its footer reaches, in points: an inch and a little.
 const FOOTER: f32 = 80.0;

@@ -8,15 +8,15 @@ mod table;
 
 use std::collections::{HashMap, HashSet};
 
-use assize_core::{Error, Result};
-use pdf_inspector::extractor::group_into_lines_preserving_all_text;
-use pdf_inspector::types::{ItemType, TextLine};
-use pdf_inspector::{DetectionConfig, PdfError, PositionFrame, ScanStrategy, TextItem};
+use assize_core::{Error, LeftoverKind, Result};
+use pdf_inspector::{
+    DetectionConfig, PdfError, PositionFrame, ScanStrategy, TextItem,
+    extractor::group_into_lines_preserving_all_text,
+    types::{ItemType, TextLine},
+};
 
 use super::{Part, marks, office};
-use crate::row::Place;
-use crate::table::Sink;
-use crate::{LeftoverKind, limits};
+use crate::{limits, row::Place, table::Sink};
 
 /// Positions this close, in points, are the same.
 const NEAR: f32 = 2.5;

@@ -5,12 +5,17 @@
 use assize_core::{Error, Result};
 use pdf_inspector::TextItem;
 
-use super::cuts::{self, Cut, first_at};
-use super::{NEAR, Row, column_of, commonest, flow};
-use crate::cases::fields::field_of;
-use crate::document::{join, marks};
-use crate::row::{Place, same_name};
-use crate::table::grid::Line;
+use super::{
+    NEAR, Row, column_of, commonest,
+    cuts::{self, Cut, first_at},
+    flow,
+};
+use crate::{
+    cases::fields::field_of,
+    document::{join, marks},
+    row::{Place, same_name},
+    table::grid::Line,
+};
 
 pub(super) enum Region {
     Text(Vec<Row>),

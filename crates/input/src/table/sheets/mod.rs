@@ -6,13 +6,15 @@ mod xlsx;
 
 use std::collections::HashMap;
 
-use assize_core::{Error, Result};
+use assize_core::{Error, LeftoverKind, Result};
 use calamine::Dimensions;
 
-use super::Sink;
-use super::grid::{self, Line};
-use crate::LeftoverKind;
+use super::{
+    Sink,
+    grid::{self, Line},
+};
 use crate::row::{Place, same_name};
+
 pub(super) use {ods::open as open_ods, xls::open as open_xls, xlsx::Streamed};
 
 type Lines<'a> = Box<dyn Iterator<Item = Result<Line>> + 'a>;

@@ -7,10 +7,12 @@ use calamine::Dimensions;
 use quick_xml::events::{BytesStart, Event};
 
 use super::{Loaded, LoadedSheet, broken, put};
-use crate::limits;
-use crate::row::Place;
-use crate::source::Content;
-use crate::table::grid::{Line, tidy};
+use crate::{
+    limits,
+    row::Place,
+    source::Content,
+    table::grid::{Line, tidy},
+};
 
 pub(in crate::table) fn open(content: &Content) -> Result<Loaded> {
     let mut archive = zip::ZipArchive::new(content.reader()?).map_err(broken)?;

@@ -7,9 +7,11 @@ use assize_core::{Error, Result};
 use calamine::{Data, Reader, SheetType, SheetVisible, Xls};
 
 use super::{Loaded, LoadedSheet, broken, put};
-use crate::document::office;
-use crate::row::Place;
-use crate::table::grid::{Line, tidy};
+use crate::{
+    document::office,
+    row::Place,
+    table::grid::{Line, tidy},
+};
 
 pub(in crate::table) fn open(bytes: &[u8]) -> Result<Loaded> {
     let document = office::parse(bytes, anydoc::Format::Excel)?;

@@ -7,9 +7,11 @@ use calamine::{DataRef, Dimensions, Reader, SheetType, SheetVisible, Style, Xlsx
 use ssfmt::{DateSystem, FormatOptions, NumberFormat};
 
 use super::{Lines, Sheet, Workbook, broken, put};
-use crate::row::Place;
-use crate::source::{Content, ReadSeek};
-use crate::table::grid::{Line, tidy};
+use crate::{
+    row::Place,
+    source::{Content, ReadSeek},
+    table::grid::{Line, tidy},
+};
 
 pub(in crate::table) struct Streamed<'a> {
     book: Xlsx<Box<dyn ReadSeek + 'a>>,

@@ -1,0 +1,22 @@
+# The small phrases that hold a prompt together. Each `{}` takes a value, in order.
+# A run stores them, so rewording one here leaves the prompts of earlier runs as they were. A phrase that an earlier
+# run lacks is empty in its prompts.
+criterion: "Criterion: {}"
+criterion_text: "The text of the criterion {}:\n{}"
+levels: "What the grades mean:\n{}"
+level: "{}: {}"
+example: "An example, whose right grade is {}. {}\n{}"
+score: "A whole number from {}"
+decide_pass_fail: "Does the output meet this criterion?"
+decide_score: "How well does the output meet this criterion?"
+decide_level: "{}, where {} is not at all and {} is fully"
+message: "{}: {}"
+one_reference: "- {}"
+no_steps: "No steps were taken."
+step: "{}. {}\n"
+tool_call: "Tool call: {}({})"
+model_call: "Model call: {}"
+note: "Note: {}"
+human_input: "A person said: {}"
+step_result: "   Result: {}\n"
+step_failure: "   Failed: {}\n"

@@ -1,0 +1,121 @@
+//! The turns of a conversation, each with its content in parts.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{prompt::Phrases, text::text};
+
+/// One turn of a conversation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    pub role: String,
+    pub content: Content,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged, expecting = "a message's content is text in quotes")]
+pub enum Content {
+    Text(String),
+    Parts(Vec<Part>),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Part {
+    Text(String),
+    /// What the model thought before it answered. No judge reads it.
+    Reasoning(String),
+    /// `kind` is the transcript's word for it.
+    Image {
+        kind: String,
+        url: Option<String>,
+    },
+    ToolCall {
+        id: Option<String>,
+        name: String,
+        arguments: Value,
+    },
+    /// `call` is the id of the call that it answers.
+    ToolResult {
+        call: Option<String>,
+        value: Value,
+        failed: bool,
+    },
+}
+
+impl Message {
+    pub fn new(role: &str, text: impl Into<String>) -> Self {
+        Self { role: role.to_owned(), content: Content::Text(text.into()) }
+    }
+
+    pub fn of_parts(role: String, parts: Vec<Part>) -> Self {
+        let content = match <[Part; 1]>::try_from(parts) {
+            Ok([Part::Text(text)]) => Content::Text(text),
+            Ok(one) => Content::Parts(one.into()),
+            Err(parts) => Content::Parts(parts),
+        };
+        Self { role, content }
+    }
+
+    /// Its content as one text, with its tool use spelt out.
+    pub fn text(&self) -> Cow<'_, str> {
+        match &self.content {
+            Content::Text(text) => text.into(),
+            Content::Parts(_) => self.text_in(Phrases::current()),
+        }
+    }
+
+    pub(crate) fn text_in(&self, phrases: &Phrases) -> Cow<'_, str> {
+        match &self.content {
+            Content::Text(text) => text.into(),
+            Content::Parts(parts) => {
+                let lines = parts.iter().map(|part| part.text_in(phrases)).filter(|line| !line.is_empty());
+                lines.collect::<Vec<_>>().join("\n").into()
+            }
+        }
+    }
+
+    /// The form that reports show: each message's content is one text.
+    pub fn as_texts(messages: &[Self]) -> Vec<Self> {
+        messages.iter().map(|message| Self::new(&message.role, message.text())).collect()
+    }
+
+    /// Calls `edit` on each of its texts, and `edit_json` on each tool's arguments and result. An image cannot be edited,
+    /// so it loses its address.
+    pub(crate) fn edit<S: ?Sized>(
+        &mut self,
+        state: &mut S,
+        edit: impl Fn(&mut S, &mut String),
+        edit_json: impl Fn(&mut S, &mut Value),
+    ) {
+        let parts = match &mut self.content {
+            Content::Text(text) => return edit(state, text),
+            Content::Parts(parts) => parts,
+        };
+        for part in parts {
+            match part {
+                Part::Text(text) | Part::Reasoning(text) => edit(state, text),
+                Part::Image { url, kind: _ } => *url = None,
+                Part::ToolCall { name, arguments, id: _ } => {
+                    edit(state, name);
+                    edit_json(state, arguments);
+                }
+                Part::ToolResult { value, call: _, failed: _ } => edit_json(state, value),
+            }
+        }
+    }
+}
+
+impl Part {
+    pub fn text_in(&self, phrases: &Phrases) -> String {
+        match self {
+            Self::Text(text) => text.clone(),
+            Self::Reasoning(_) => String::new(),
+            Self::Image { kind, .. } => format!("[{kind}]"),
+            Self::ToolCall { name, arguments, .. } => phrases.fill("tool_call", &[name, &arguments.to_string()]),
+            Self::ToolResult { value, .. } => text(value.clone()),
+        }
+    }
+}

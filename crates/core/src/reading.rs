@@ -1,0 +1,80 @@
+//! The record of how a file was read as cases, and of the text that was left out.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// How a file was read as cases.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reading {
+    pub name: String,
+    /// BLAKE3 of the file's bytes, in hex. For rows or cases handed over in memory, of their JSON.
+    pub hash: String,
+    pub cases: u64,
+    /// Every header seen, in order.
+    pub headers: Vec<String>,
+    /// Each field that was found, with the header it came from. `input` stands twice when two columns were joined.
+    pub columns: Vec<(String, String)>,
+    /// The same for the files that the cases came from before this one, as a saved report or a suite records them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub former_columns: Vec<(String, String)>,
+    /// False when the ids are just the cases' numbers.
+    pub ids_given: bool,
+    /// The workbook's sheet that was read.
+    pub sheet: Option<String>,
+    /// The encoding of a text file, where it was guessed to be other than Unicode.
+    pub encoding: Option<String>,
+    /// The first [`Leftover::KEPT`] pieces of text that are in no case.
+    pub leftovers: Vec<Leftover>,
+    /// How many such pieces there are in all.
+    pub leftover_count: u64,
+    /// Cases that are known to exist and cannot be judged, such as a trace that records no output.
+    pub cases_left_out: u64,
+}
+
+impl Reading {
+    /// How many pieces of text are in no case, titles aside.
+    pub fn left_out(&self) -> u64 {
+        self.leftover_count
+            - self.leftovers.iter().filter(|leftover| leftover.kind == LeftoverKind::Title).count() as u64
+    }
+}
+
+/// Text of the file that is in no case.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Leftover {
+    pub place: String,
+    pub kind: LeftoverKind,
+    /// Its beginning, if it is long.
+    pub text: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum LeftoverKind {
+    /// Text that belongs to no pair or row.
+    Unpaired,
+    /// A question or a trace whose answer was not recorded.
+    Unanswered,
+    /// A title or note above a table's header, or a heading between pairs.
+    Title,
+    /// A page or a sheet that was not read.
+    Unread,
+}
+
+impl fmt::Display for LeftoverKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Unpaired => "text in no case",
+            Self::Unanswered => "no answer recorded",
+            Self::Title => "title",
+            Self::Unread => "not read",
+        })
+    }
+}
+
+impl Leftover {
+    /// How many leftovers a reading keeps.
+    pub const KEPT: usize = 200;
+}

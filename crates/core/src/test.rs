@@ -1,0 +1,175 @@
+//! A case that carries its own turns and graders. Suite files and the Python classes are both loaded into this.
+
+mod attempts;
+mod grader;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::{Answer, AnsweredTurn, Attempt, Case, Message, Passages, Seconds, gold};
+
+pub use attempts::EXECUTION;
+pub use grader::{Function, Grader, GraderKind, JudgedRubric};
+
+/// A test case that is ready to run.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Test {
+    pub id: String,
+    pub suite: String,
+    pub name: String,
+    pub description: Option<String>,
+    /// Where it was read.
+    pub file: String,
+    /// Its YAML file, and any data file.
+    #[serde(skip)]
+    pub sources: Vec<PathBuf>,
+    /// For a row of a data file, each field with the header that it was read from.
+    #[serde(skip)]
+    pub read_from: Vec<(String, String)>,
+    pub critical: Option<bool>,
+    pub tags: Vec<String>,
+    pub group: Option<String>,
+    pub label: Option<Value>,
+    pub metadata: Map<String, Value>,
+    pub context: Option<Passages>,
+    pub reference_tools: Vec<String>,
+    pub history: Vec<Message>,
+    pub timeout: Option<Seconds>,
+    pub retries: Option<u32>,
+    /// Never empty.
+    pub turns: Vec<TestTurn>,
+    /// The attempts of an earlier run, where those are to be graded again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier: Option<Vec<Attempt>>,
+}
+
+/// One turn of a [`Test`].
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TestTurn {
+    pub user: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub recorded: Option<Answer>,
+    pub reference: Vec<String>,
+    pub gold: Vec<String>,
+    /// The `expected` keys that are set, for prompts and custom graders.
+    pub expected: Map<String, Value>,
+    /// The checks of `expected` come first.
+    #[serde(rename = "gradings")]
+    pub graders: Vec<Grader>,
+}
+
+/// A case's file and name, for an error.
+pub fn place(file: &str, name: &str) -> String {
+    if file.is_empty() { format!("case `{name}`") } else { format!("{file}, case `{name}`") }
+}
+
+impl Test {
+    pub fn place(&self) -> String {
+        place(&self.file, &self.name)
+    }
+
+    pub fn graders(&self) -> impl Iterator<Item = &Grader> {
+        self.turns.iter().flat_map(|turn| &turn.graders)
+    }
+
+    /// What it asks of judges.
+    pub fn rubrics(&self) -> impl Iterator<Item = &JudgedRubric> {
+        self.graders().filter_map(Grader::rubric)
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = &Function> {
+        self.graders().filter_map(|grader| match &grader.kind {
+            GraderKind::Code { function, .. } => Some(function),
+            GraderKind::Check(_) | GraderKind::Judge { .. } => None,
+        })
+    }
+
+    /// The test without its checks, its custom graders and its answers.
+    pub fn only_rubrics(&self) -> Self {
+        let mut test = Self { earlier: None, ..self.clone() };
+        for turn in &mut test.turns {
+            turn.recorded = None;
+            turn.graders.retain(|grader| grader.rubric().is_some());
+        }
+        test
+    }
+
+    /// The turn after the `earlier` ones as a case, answered by `system`. What the agent retrieved stands in for a context
+    /// that the test does not give.
+    pub fn case(&self, earlier: &[AnsweredTurn], answer: &Answer, system: Option<&str>) -> Case {
+        let turn = &self.turns[earlier.len()];
+        Case {
+            id: self.id.clone(),
+            input: turn.user.clone(),
+            output: answer.output.clone(),
+            reference: turn.reference.clone(),
+            context: self.context.clone().or_else(|| answer.context.clone()),
+            history: self.history_after(earlier),
+            trace: (!answer.trace.steps.is_empty()).then(|| Box::new(answer.trace.clone())),
+            system: system.map(str::to_owned),
+            group: self.group.clone(),
+            label: self.label.clone(),
+            place: Some(self.file.clone()).filter(|file| !file.is_empty()),
+            extra: self.metadata.clone(),
+            ..Case::default()
+        }
+    }
+
+    /// All that has been said once the `earlier` turns are over.
+    pub fn history_after(&self, earlier: &[AnsweredTurn]) -> Vec<Message> {
+        let said =
+            |turn: &AnsweredTurn| [Message::new("user", &turn.input), Message::new("assistant", &turn.answer.output)];
+        self.history.iter().cloned().chain(earlier.iter().flat_map(said)).collect()
+    }
+
+    /// The `case` of a `turn` as `grader` shows it to a judge: with that grader's reference, and its prompts' variables.
+    pub fn case_for(&self, turn: &TestTurn, grader: &Grader, mut case: Case) -> Case {
+        let GraderKind::Judge { rubric, reference } = &grader.kind else { return case };
+        let gold = Some(&turn.gold).filter(|gold| rubric.is_gold() && !gold.is_empty());
+        if let Some(reference) = reference.as_ref().or(gold) {
+            case.reference.clone_from(reference);
+        }
+        if rubric.uses("trace") {
+            case.trace.get_or_insert_default();
+        }
+        for name in &rubric.variables {
+            let value = match name.as_str() {
+                "task" => json!(rubric.task),
+                "test_case_name" => json!(self.name),
+                "description" => json!(self.description),
+                "expected" => json!(turn.expected),
+                "reference_tools" => json!(self.reference_tools),
+                "gold" => json!(turn.gold_texts().join("\n")),
+                _ => continue,
+            };
+            case.extra.entry(name).or_insert(value);
+        }
+        case
+    }
+}
+
+impl TestTurn {
+    /// Whether a grade of it could depend on the trace.
+    pub fn reads_trace(&self) -> bool {
+        !self.graders.iter().all(|grader| matches!(&grader.kind, GraderKind::Check(check) if !check.reads_trace()))
+    }
+
+    pub fn gold_texts(&self) -> Vec<String> {
+        gold::items(&self.gold).unwrap_or_default().into_iter().map(|item| item.text).collect()
+    }
+
+    /// All that decides its grades besides the answer and the judges, whose names may be spelt in several ways.
+    pub fn graders_json(&self) -> Value {
+        let grader = |grader: &Grader| match &grader.kind {
+            GraderKind::Judge { rubric: judged, reference } => {
+                let expected = judged.uses("expected").then_some(&self.expected);
+                json!([judged.rubric.fingerprint(), judged.task, reference, self.reference, self.gold, expected])
+            }
+            GraderKind::Code { .. } => json!([grader.kind, self.expected, self.reference]),
+            GraderKind::Check(check) => json!(check),
+        };
+        self.graders.iter().map(grader).collect()
+    }
+}

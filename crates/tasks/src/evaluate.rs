@@ -1,0 +1,182 @@
+//! The one evaluation, behind `assize judge`, `assize run` and the Python classes.
+//!
+//! A case is graded by its own test's graders, or else by its run's rubric. Its answer is on record, or comes from an
+//! agent. Either way the graders run through [`Grading`], and [`conclude`] gives the verdict.
+
+mod agent;
+mod ask_again;
+mod conversation;
+mod grading;
+mod model;
+mod plan_file;
+mod plan_suite;
+mod rejudge;
+
+pub use agent::SuiteAgent;
+pub use plan_file::{plan_file, rubric_questions};
+pub use plan_suite::{Answers, Suite, plan_suite, suite_questions, validate};
+pub use rejudge::Earlier;
+
+use std::sync::Arc;
+
+use assize_agents::CodeGraders;
+use assize_analysis::suite::SuitePlan;
+use assize_core::{
+    Case, Error, Key, Outcome, Result, Trace,
+    test::{Function, Grader, JudgedRubric, Test, TestTurn},
+    verdict::conclude,
+};
+use assize_judges::Judge;
+use assize_pipeline::{Asker, Halt, JudgeSet, Task, all};
+use assize_store::{Run, Spec, Store};
+use futures::{
+    TryStreamExt,
+    future::{join_all, ready, try_join_all},
+};
+use grading::{Grading, Subject};
+use serde_json::json;
+
+pub struct Evaluation {
+    /// For a case that has no test.
+    graders: Vec<Grader>,
+    agents: Vec<SuiteAgent>,
+    grading: Grading,
+    /// What must be ready before an agent is asked: the custom graders, and the judges that need a key.
+    functions: Vec<Function>,
+    hosted_judges: Vec<Judge>,
+}
+
+impl Evaluation {
+    /// The evaluation of a run, with no agent. That is all that a run of a file needs, or rebuilding prompts does.
+    pub fn of(spec: &Spec, code: Arc<dyn CodeGraders>) -> Result<Self> {
+        let judges = spec.task::<Option<SuitePlan>>()?.unwrap_or_default().judges;
+        let graders = spec.rubric.clone().map(|rubric| {
+            let name = if let [only] = rubric.criteria.as_slice() { only.name.clone() } else { rubric.name.clone() };
+            Grader::of_rubric(name, Arc::new(JudgedRubric::new(rubric, None, String::new(), Vec::new())), None)
+        });
+        Ok(Self { graders: graders.unwrap_or_default(), ..Self::with(Grading::new(code, judges)) })
+    }
+
+    /// An evaluation of tests that are given one by one, with no run. It adds the judges that `test` names.
+    pub fn of_tests_like(test: &Test, judges: Option<&mut JudgeSet>, code: Arc<dyn CodeGraders>) -> Result<Self> {
+        let named = judges.map(|judges| grading::add_judges([test], judges)).transpose()?;
+        Ok(Self::with(Grading::new(code, named.unwrap_or_default())))
+    }
+
+    fn with(grading: Grading) -> Self {
+        Self { graders: Vec::new(), agents: Vec::new(), grading, functions: Vec::new(), hosted_judges: Vec::new() }
+    }
+
+    /// Refuses a test with a rubric that its judge cannot grade, or that needs something withheld.
+    pub fn check(&self, test: &Test, spec: &Spec) -> Result<()> {
+        test.rubrics()
+            .try_for_each(|rubric| self.grading.scorer(rubric, spec).map(drop))
+            .map_err(|error| error.at(test.place()))
+    }
+
+    /// The same for the run's rubric, which must also name only variables that the input has.
+    pub fn check_rubric(&self, spec: &Spec) -> Result<()> {
+        self.graders
+            .iter()
+            .filter_map(Grader::rubric)
+            .try_for_each(|rubric| self.grading.scorer(rubric, spec)?.check_variables(spec).map(drop))
+    }
+
+    /// Lets the agents and the custom graders finish. Without this, they are ended when the evaluation is dropped.
+    pub async fn close(&self) {
+        let agents = self.agents.iter().filter_map(SuiteAgent::process).map(|agent| agent.close());
+        join_all(agents.chain([self.grading.code.close()]).collect::<Vec<_>>()).await;
+    }
+
+    /// The id of each case of a suite's run, with its [fingerprint](Self::fingerprint).
+    pub async fn fingerprints(&self, store: &Store, run: &Run) -> Result<Vec<(String, Key)>> {
+        let of_case =
+            |(_, case): (u64, Case)| ready(Ok(case.test.map(|test| (case.id, self.fingerprint(&test, &run.spec)))));
+        store.cases(run).try_filter_map(of_case).try_collect().await
+    }
+
+    /// A hash of all that decides the test's verdict, given the answers.
+    fn fingerprint(&self, test: &Test, spec: &Spec) -> Key {
+        let judges = test.rubrics().flat_map(|rubric| self.grading.panel(rubric, spec).iter().chain(&spec.escalate));
+        let judges: Vec<_> = judges.map(|index| (spec.judges[*index].likeness(), spec.judges[*index].style)).collect();
+        let turns: Vec<_> = test.turns.iter().map(TestTurn::graders_json).collect();
+        Key::of([json!([turns, judges]).to_string()])
+    }
+
+    /// The agent that is to answer `case`.
+    fn agent_of(&self, case: &Case) -> Option<&SuiteAgent> {
+        self.agents.iter().find(|agent| self.agents.len() == 1 || agent.name == case.system)
+    }
+
+    /// A case whose answer is its `output`. Its judges are repeated, since its answer cannot be.
+    async fn judge_recorded(&self, case: Case, asker: &Asker) -> Result<Outcome, Halt> {
+        let no_trace = Trace::default();
+        let subject = Subject { case: &case, trace: case.trace.as_deref().unwrap_or(&no_trace), turn: None };
+        let results = self.grading.grade(&self.graders, subject, Some(asker), 0..asker.spec().options.repeats).await?;
+        let (warnings, Case { id, system, group, .. }) = (asker.screen(&case), case);
+        Ok(Outcome { id, warnings, system, group, ..conclude(vec![results], "", None) })
+    }
+
+    /// A test, with one attempt for each repeat.
+    async fn judge_test(&self, case: Case, test: &Test, agent: &SuiteAgent, asker: &Asker) -> Result<Outcome, Halt> {
+        let spec = asker.spec();
+        let attempts = (0..spec.options.repeats).map(|repeat| self.attempt(test, agent, repeat, Some(asker)));
+        let attempts = all(attempts.collect::<Vec<_>>()).await?;
+        let results = attempts.iter().map(|attempt| test.results(attempt)).collect();
+        let outcome = Outcome { attempts, ..conclude(results, &spec.panel_names().join(", "), test.critical) };
+        let Case { id, system, group, .. } = case;
+        let typical = test.last_turn(&outcome.attempts[outcome.typical_attempt()]);
+        let answered = Case { id: id.clone(), system: system.clone(), group: group.clone(), ..typical };
+        let warnings = asker.screen(&answered);
+        asker.answered(answered);
+        Ok(Outcome {
+            id,
+            warnings,
+            system,
+            group,
+            tags: test.tags.clone(),
+            graders: Some(self.fingerprint(test, spec)),
+            critical: test.critical,
+            suite: Some(test.suite.clone()),
+            asked: test.rubrics().next().map(|_| Box::new((test.only_rubrics(), agent.system().map(str::to_owned)))),
+            ..outcome
+        })
+    }
+}
+
+impl Task for Evaluation {
+    type Outcome = Outcome;
+
+    async fn judge(&self, mut case: Case, asker: &Asker) -> Result<Outcome, Halt> {
+        match (case.test.take(), self.agent_of(&case)) {
+            (None, _) if !self.graders.is_empty() => self.judge_recorded(case, asker).await,
+            (Some(test), Some(agent)) if asker.is_live() => Box::pin(self.judge_test(case, &test, agent, asker)).await,
+            (Some(test), Some(agent)) => Err(Box::pin(self.forecast(&case.id, &test, agent, asker)).await),
+            _ => Err(asker
+                .stop(Error::invalid("the run did not store what grades its cases").help("use `assize run` again"))),
+        }
+    }
+
+    async fn replay(&self, case: Case, outcome: &Outcome, asker: &Asker) {
+        let Some((test, system)) = outcome.asked.as_deref() else {
+            return drop(self.judge_recorded(case, asker).await);
+        };
+        for (repeat, attempt) in (0..).zip(&outcome.attempts) {
+            let answers = attempt.turns.iter().map(|turn| turn.answer.clone()).collect();
+            self.rehearse(test, answers, system.as_deref(), repeat, asker).await;
+        }
+    }
+
+    /// Starts the agents and loads the custom graders, and asks neither anything.
+    async fn start(&self) -> Result<()> {
+        for judge in &self.hosted_judges {
+            judge.prepare(&|_| {}).await?;
+        }
+        try_join_all(self.agents.iter().map(SuiteAgent::start).collect::<Vec<_>>()).await?;
+        self.grading.code.start(self.functions.iter().collect()).await
+    }
+
+    fn window(&self) -> usize {
+        self.agents.iter().map(|agent| agent.workers).sum()
+    }
+}
