@@ -83,7 +83,10 @@ class Command(Work):
     def start(self) -> _native.Job:
         keywords = self.keywords
         results = {key: keywords[key] for key in RUNS if isinstance(keywords.get(key), Result)}
-        keywords |= {key: self.input(keywords[key]) for key in keywords.keys() & {"file", "base", "new", "subject"} - results.keys()}
+        keywords |= {
+            key: self.input(keywords[key])
+            for key in keywords.keys() & {"file", "base", "new", "subject"} - results.keys()
+        }
         keywords |= {key: result.run for key, result in results.items()}
         keywords |= {key: self.several_inputs(keywords[key]) for key in keywords.keys() & {"files", "paths"}}
         if isinstance(rubric := keywords.get("rubric"), Mapping):

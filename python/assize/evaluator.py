@@ -144,7 +144,9 @@ class Evaluator:
         grading = Grading(agent, last, with_graders(values, last, self.graders), self.graders, self.config, judge)
         graded = await grading.graded_async()
         for index, turn in enumerate(case.turns):
-            done = TurnResult(turn_index=index, user_input=turn.user, status=GradeStatus.SKIP, skipped=index >= len(graded))
+            done = TurnResult(
+                turn_index=index, user_input=turn.user, status=GradeStatus.SKIP, skipped=index >= len(graded)
+            )
             if not done.skipped:
                 done.status, done.grades = graded[index]
             for trace in grading.traces[index : index + 1]:

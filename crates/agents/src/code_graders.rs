@@ -1,4 +1,4 @@
-//! GraderCache that are the user's own code.
+//! Graders that are the user's own code.
 
 use std::{
     collections::HashMap,

@@ -23,11 +23,13 @@ pub struct Spool {
     bounds: Vec<u64>,
 }
 
-impl Spooler {
-    pub fn new() -> Self {
+impl Default for Spooler {
+    fn default() -> Self {
         Self { file: BufWriter::with_capacity(1 << 16, tempfile::spooled_tempfile(IN_MEMORY)), bounds: vec![0] }
     }
+}
 
+impl Spooler {
     pub fn push(&mut self, json: &[u8]) -> Result<()> {
         self.bounds.push(self.bounds[self.bounds.len() - 1] + json.len() as u64);
         self.file.write_all(json).map_err(failed)

@@ -33,6 +33,9 @@ pub struct SuitePlan {
     pub agents: Vec<Option<String>>,
     /// False when every answer is on record.
     pub asks_agents: bool,
+    /// The run whose answers are judged again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rejudges: Option<String>,
     /// The most conversations that an agent holds at once.
     pub workers: usize,
     /// For each judge that a grader names, the run's judges that stand for it. Graders that name none go by "".

@@ -169,8 +169,8 @@ impl Gates {
         if let Some(rate) =
             self.min_pass_rate.into_iter().chain(self.min_win_rate).find(|rate| !(0.0..=1.0).contains(rate))
         {
-            return Err(Error::invalid(format!("{rate} is not a rate between 0 and 1"))
-                .help("write a fraction, such as 0.8 for 80%"));
+            return Err(Error::invalid(format!("{rate} is not a fraction between 0 and 1"))
+                .help("write a rate such as 0.8 for 80%"));
         }
         if self.margin.is_some() && self.baseline.is_none() {
             return Err(Error::invalid("--margin needs a --baseline"));

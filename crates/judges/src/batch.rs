@@ -17,7 +17,7 @@ use crate::{
     BatchState, Fault, Judge,
     provider::{Provider, Received},
     throttle::LIMIT_PATIENCE,
-    wire::{self, BatchApi, Dropped, Item, Unread},
+    wire::{BatchApi, Dropped, Item, Unread},
 };
 
 const PRICE_SHARE: f64 = 0.5;
@@ -34,7 +34,7 @@ const BACKOFF: ExponentialBuilder =
 pub struct Batches<'a> {
     judge: &'a Judge,
     provider: &'a Provider,
-    api: BatchApi,
+    api: &'static dyn BatchApi,
 }
 
 /// The request that creates a batch. Nothing is billed until it is [submitted](Batches::submit).
@@ -61,7 +61,7 @@ impl Judge {
     /// `None` for a judge whose provider has no batch API.
     pub fn batches(&self) -> Option<Batches<'_>> {
         let provider = self.provider()?;
-        Some(Batches { judge: self, provider, api: BatchApi::of(provider.endpoint.api())? })
+        Some(Batches { judge: self, provider, api: provider.endpoint.protocol().batches()? })
     }
 }
 
@@ -85,23 +85,29 @@ impl Batches<'_> {
 
     /// `request` as a part of a batch. Its result comes back under `key`.
     pub fn entry(&self, key: Key, request: &Request) -> Result<Vec<u8>> {
-        Ok(self.api.entry(key, &wire::body(&self.provider.endpoint, request, self.provider.dropped())?))
+        let endpoint = &self.provider.endpoint;
+        let body = endpoint.protocol().body(endpoint, request, self.provider.dropped())?;
+        // A schema is sent as it was written, and may span lines.
+        let body = body.into_iter().map(|byte| if byte == b'\n' { b' ' } else { byte });
+        let (head, tail) = self.api.around_entry(key);
+        Ok(head.bytes().chain(body).chain(tail.bytes()).collect())
     }
 
     /// Makes a batch of some [entries](Batches::entry), end to end. `label` must be new, and serves to find it.
     pub async fn pack(&self, label: &str, entries: Vec<u8>) -> Result<Parcel> {
-        if self.api != BatchApi::OpenAi {
+        let Some(files) = self.api.upload_url(&self.provider.endpoint) else {
             return Ok(Parcel(self.api.creation(label, &entries).into()));
-        }
+        };
         let entries = Bytes::from(entries);
         let upload = |client: &Client| {
             let file = Part::stream_with_length(entries.clone(), entries.len() as u64).file_name("batch.jsonl");
             let form = Form::new().text("purpose", "batch").text("expires_after[anchor]", "created_at");
             let form = form.text("expires_after[seconds]", UPLOAD_SECONDS).part("file", file);
-            client.post(self.provider.endpoint.url(["files"])).multipart(form)
+            client.post(files.clone()).multipart(form)
         };
         let file = self.call(true, upload).await.map_err(|fault| self.error(fault))?.ok_or_else(|| self.no_api())?;
-        let id = self.api.id(&self.json(&file)?).ok_or_else(|| self.not_a_batch())?;
+        let file = self.json(&file)?;
+        let id = self.api.id(&file).ok_or_else(|| self.not_a_batch())?;
         Ok(Parcel(self.api.creation(label, id.as_bytes()).into()))
     }
 
@@ -112,7 +118,7 @@ impl Batches<'_> {
             |client: &Client| client.post(url.clone()).header(CONTENT_TYPE, "application/json").body(body.clone());
         match self.call(false, create).await {
             Ok(Some(batch)) => {
-                let id = self.json(&batch).ok().and_then(|batch| self.api.id(&batch));
+                let id = self.json(&batch).ok().and_then(|batch| self.api.id(&batch).map(str::to_owned));
                 id.ok_or_else(|| Unsubmitted::Unknown(self.not_a_batch()))
             }
             Ok(None) => Err(Unsubmitted::Refused(self.no_api())),
@@ -123,8 +129,14 @@ impl Batches<'_> {
 
     /// The ids that a batch may have whose own was never learned. Only its results show for sure that one is ours.
     pub async fn find(&self, label: &str, requests: usize, sent: DateTime<Utc>) -> Result<Vec<String>> {
-        let Some(list) = self.get(self.api.list_url(&self.provider.endpoint)).await? else { return Ok(Vec::new()) };
-        Ok(self.api.candidates(&self.json(&list)?, label, requests, sent))
+        let (page_size, key) = self.api.listing();
+        let mut url = self.api.url(&self.provider.endpoint, &[]);
+        url.query_pairs_mut().append_pair(page_size, "100");
+        let Some(list) = self.get(url).await? else { return Ok(Vec::new()) };
+        let list = self.json(&list)?;
+        let found =
+            list[key].as_array().into_iter().flatten().filter(|batch| self.api.may_be(batch, label, requests, sent));
+        Ok(found.filter_map(|batch| self.api.id(batch)).map(str::to_owned).collect())
     }
 
     /// Asks how a batch stands, and fetches its results once it has ended.
@@ -141,7 +153,7 @@ impl Batches<'_> {
         }
         let sent_without = self.provider.dropped();
         let read = |result: &Value| self.api.item(result).map(|item| (item.key, self.read(&item, sent_without)));
-        polled.results.extend(BatchApi::inline_results(&batch).filter_map(read));
+        polled.results.extend(self.api.inline_results(&batch).iter().filter_map(read));
         for url in self.api.result_urls(endpoint, id, &batch) {
             let Some(file) = self.get(url).await? else {
                 polled.state = BatchState::Gone;
@@ -168,7 +180,7 @@ impl Batches<'_> {
     fn read(&self, &Item { status, body, .. }: &Item, sent_without: Dropped) -> Result<Reply, Fault> {
         let (provider, endpoint) = (self.provider, &self.provider.endpoint);
         let received = Received { status, headers: HeaderMap::new(), body: body.to_string().into_bytes() };
-        match (status == 200).then(|| wire::chat_reply(endpoint.api(), &received.body)) {
+        match (status == 200).then(|| self.api.reply(&received.body)) {
             Some(Ok(reply)) => {
                 let reply = provider.complete(reply);
                 Ok(Reply { cost_usd: reply.cost_usd.map(|usd| self.discounted(usd)), ..reply })

@@ -1,10 +1,10 @@
 //! What is known of providers and models, from `data/models.json`. A model that it lacks still works.
 
-use std::sync::LazyLock;
+use std::{collections::BTreeMap, sync::LazyLock};
 
 use serde::Deserialize;
 
-use crate::price::Listed;
+use crate::{price::Listed, wire::Protocol};
 
 pub(crate) static CATALOG: LazyLock<Catalog> =
     LazyLock::new(|| serde_json::from_str(include_str!("../data/models.json")).expect("the model list is valid"));
@@ -26,31 +26,27 @@ pub(crate) struct Catalog {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Vendor {
     pub name: String,
-    pub api: Api,
+    #[serde(rename = "api", deserialize_with = "crate::wire::protocol")]
+    pub protocol: &'static dyn Protocol,
     pub url: Option<String>,
     pub url_variables: Vec<String>,
+    /// What is taken off the end of a base URL: the protocol adds it, and people often write it too.
+    pub url_endings: Vec<String>,
     pub key_variables: Vec<String>,
+    pub version_variable: Option<String>,
+    /// The variables that name an account, by the header that carries each.
+    #[serde(default)]
+    pub account_variables: BTreeMap<String, String>,
+    /// Whether it serves models on the user's own machine: for free, a few calls at a time, and within a context that
+    /// it cuts prompts to. Its address may be a bare host.
+    #[serde(default)]
+    pub local: bool,
+    /// How to set it up, if it has no address of its own.
+    pub setup: Option<String>,
     pub model: Option<String>,
     model_prefix: Option<String>,
     /// The name of its price list.
     pub prices: Option<String>,
-}
-
-/// A wire format, or a dialect of OpenAI's.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Api {
-    OpenAi,
-    Azure,
-    DeepSeek,
-    Ollama,
-    OpenRouter,
-    Anthropic,
-    Gemini,
-    #[serde(rename = "openai-decisions")]
-    OpenAiDecisions,
-    #[serde(rename = "gemini-decisions")]
-    GeminiDecisions,
 }
 
 #[derive(Deserialize)]

@@ -8,7 +8,8 @@ use secrecy::SecretString;
 
 use crate::{
     JudgeSettings, Settings,
-    catalog::{Api, CATALOG, Vendor},
+    catalog::{CATALOG, Vendor},
+    wire::Protocol,
 };
 
 /// Reads an environment variable.
@@ -27,7 +28,7 @@ pub(crate) struct Endpoint {
     pub settings: JudgeSettings,
     pub timeout: Duration,
     pub credential: Credential,
-    /// OpenAI's organisation and project.
+    /// Headers that name the account, such as OpenAI's organisation and project.
     pub account: Vec<(&'static str, String)>,
 }
 
@@ -58,20 +59,13 @@ impl Endpoint {
         if let Some(specific) = all.0.get(&format!("{alias}:{model}")) {
             settings = specific.clone().over(settings);
         }
-        let version_variable = match vendor.api {
-            Api::Azure => Some("OPENAI_API_VERSION"),
-            Api::Gemini | Api::GeminiDecisions => Some("GOOGLE_GENAI_API_VERSION"),
-            _ => None,
-        };
-        settings.api_version = settings.api_version.or_else(|| env(version_variable?));
+        settings.api_version = settings.api_version.or_else(|| env(vendor.version_variable.as_ref()?));
         let place = |error: Error| error.at(format_args!("judge `{alias}`"));
         let base = base_url(vendor, &settings, env).map_err(place)?;
         let timeout = check(&settings).map_err(place)?;
         let credential = credential(vendor, &base, is_own(&alias, &settings), &settings, env);
-        let is_openai = matches!(vendor.api, Api::OpenAi | Api::OpenAiDecisions) && !is_own(&alias, &settings);
-        let account = [("openai-organization", "OPENAI_ORG_ID"), ("openai-project", "OPENAI_PROJECT_ID")];
-        let account = account.into_iter().filter(|_| is_openai).filter_map(|(header, name)| Some((header, env(name)?)));
-        let account = account.collect();
+        let account = vendor.account_variables.iter().filter(|_| !is_own(&alias, &settings));
+        let account = account.filter_map(|(header, variable)| Some((header.as_str(), env(variable)?))).collect();
         Ok(Self { alias, vendor, model, base, settings, timeout, credential, account })
     }
 
@@ -79,8 +73,8 @@ impl Endpoint {
         format!("{}:{}", self.alias, self.model)
     }
 
-    pub fn api(&self) -> Api {
-        self.vendor.api
+    pub fn protocol(&self) -> &'static dyn Protocol {
+        self.vendor.protocol
     }
 
     pub fn max_tokens(&self) -> u32 {
@@ -97,7 +91,7 @@ impl Endpoint {
 
     /// A local Ollama passes its `cloud` models on to its maker's servers.
     pub fn hosted(&self) -> bool {
-        !self.is_loopback() || (self.api() == Api::Ollama && self.model.ends_with("cloud"))
+        !self.is_loopback() || (self.vendor.local && self.model.ends_with("cloud"))
     }
 
     /// The base URL without the parts that can hold a secret.
@@ -182,7 +176,7 @@ fn base_url(vendor: &Vendor, settings: &JudgeSettings, env: Env) -> Result<Url> 
             Error::invalid("it has no address").help(format!("set {}", vendor.url_variables.join(" or ")))
         })?;
     // Ollama's own variable is a host, with or without a port.
-    let is_bare_host = vendor.api == Api::Ollama && !text.contains("://");
+    let is_bare_host = vendor.local && !text.contains("://");
     let parsed = Url::parse(&if is_bare_host { format!("http://{text}") } else { text });
     let mut url = parsed.ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
         Error::invalid(format!("{source} is not a URL")).help("write it in full, such as http://localhost:8080/v1")
@@ -190,13 +184,8 @@ fn base_url(vendor: &Vendor, settings: &JudgeSettings, env: Env) -> Result<Url> 
     if is_bare_host && url.port().is_none() {
         let _ = url.set_port(Some(11434));
     }
-    // These adapters add the version themselves, and people often write it too.
-    let added: &[&str] = match vendor.api {
-        Api::Azure => &["/v1", "/openai"],
-        Api::Ollama | Api::Anthropic | Api::Gemini | Api::GeminiDecisions => &["/v1"],
-        _ => &["/chat/completions"],
-    };
-    let path = added.iter().fold(url.path().trim_end_matches('/'), |path, end| path.strip_suffix(end).unwrap_or(path));
+    let path = url.path().trim_end_matches('/');
+    let path = vendor.url_endings.iter().fold(path, |path, end| path.strip_suffix(end).unwrap_or(path));
     let path = path.to_owned();
     url.set_path(&path);
     Ok(url)
@@ -221,7 +210,7 @@ fn credential(vendor: &Vendor, base: &Url, is_own: bool, settings: &JudgeSetting
     let variables = match &settings.api_key_env {
         Some(variable) => std::slice::from_ref(variable),
         // A provider's key is never lent to some other server just because it speaks the same API.
-        None if is_own && vendor.api != Api::Azure => &[],
+        None if is_own && vendor.url.is_some() => &[],
         None => &vendor.key_variables[..],
     };
     let found = variables.iter().find_map(|variable| Some((variable, env(variable)?)));

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Backend, Budget, Failure, Limiter, Limits, Notice, Settings,
-    catalog::{Api, CATALOG},
+    catalog::CATALOG,
     embedded::Embedded,
     endpoint::Endpoint,
     limits,
@@ -74,7 +74,7 @@ impl Judge {
         }
         let endpoint = Endpoint::resolve(name, settings, env)?;
         let configured = endpoint.settings.concurrency.map(|calls| (calls.get() as usize).min(MOST_CONCURRENCY));
-        let default = if endpoint.api() == Api::Ollama { OLLAMA_WINDOW } else { WINDOW };
+        let default = if endpoint.vendor.local { OLLAMA_WINDOW } else { WINDOW };
         let window = concurrency.into_iter().chain(configured).min().map_or(default, fixed);
         let limits = limits_of(&endpoint);
         let limiter = (limits != Limits::default()).then(|| Arc::new(limits::Local::new(limits)) as _);
@@ -140,10 +140,9 @@ impl Judge {
     }
 
     pub fn kind(&self) -> Kind {
-        match (&self.inner, self.endpoint().map(Endpoint::api)) {
-            (Inner::Embedded(_), _) => Kind::Embedded,
-            (_, Some(Api::OpenAiDecisions | Api::GeminiDecisions)) => Kind::Decisions,
-            _ => Kind::Chat,
+        match &self.inner {
+            Inner::Embedded(_) => Kind::Embedded,
+            _ => self.endpoint().map_or(Kind::Chat, |endpoint| endpoint.protocol().kind()),
         }
     }
 

@@ -2,10 +2,7 @@
 
 use serde::Serialize;
 
-use crate::{
-    Judge, Kind, Settings,
-    catalog::{Api, CATALOG},
-};
+use crate::{Judge, Kind, Settings, catalog::CATALOG};
 
 /// One provider or named judge.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -40,10 +37,9 @@ impl Listing {
         let judge = named.or_else(|error| Judge::open(&format!("{name}:MODEL"), settings, None).or(Err(error)));
         let endpoint = judge.as_ref().ok().and_then(Judge::endpoint);
         let lack = match &judge {
-            Err(_) if CATALOG.vendor(name).is_some_and(|vendor| vendor.api == Api::Azure) => {
-                Some("set AZURE_OPENAI_ENDPOINT and AZURE_OPENAI_API_KEY, and name a deployment: `azure:NAME`".into())
+            Err(error) => {
+                Some(CATALOG.vendor(name).and_then(|vendor| vendor.setup.clone()).unwrap_or(error.message.clone()))
             }
-            Err(error) => Some(error.message.clone()),
             Ok(_) => {
                 let key = endpoint.and_then(|endpoint| endpoint.check_key().err()?.help);
                 let model = (!has_model).then(|| format!("name a model: `{name}:MODEL`"));

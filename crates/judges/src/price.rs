@@ -6,10 +6,7 @@ use genai_prices::{PriceRequest, UsageKey};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    catalog::{Api, CATALOG},
-    endpoint::Endpoint,
-};
+use crate::{catalog::CATALOG, endpoint::Endpoint};
 
 /// No provider charges extra for a prompt shorter than this.
 const SHORT_PROMPT: u64 = 32_000;
@@ -82,7 +79,7 @@ impl Price {
         if let Some(rates) = endpoint.settings.price {
             return Some(Self::Flat(rates));
         }
-        if endpoint.api() == Api::Ollama && !endpoint.hosted() {
+        if endpoint.vendor.local && !endpoint.hosted() {
             return Some(Self::Flat(Rates::default()));
         }
         let list = endpoint.vendor.prices.as_deref()?;

@@ -14,7 +14,6 @@ use secrecy::ExposeSecret;
 
 use crate::{
     Fault,
-    catalog::Api,
     endpoint::Endpoint,
     http,
     price::Price,
@@ -52,7 +51,7 @@ impl Provider {
         let count = if endpoint.base.scheme() == "https" { window.div_ceil(CALLS_PER_CLIENT) } else { 1 };
         let clients = (0..count.min(MOST_CLIENTS)).map(|_| OnceLock::new()).collect();
         Self {
-            url: wire::url(&endpoint),
+            url: endpoint.protocol().url(&endpoint),
             endpoint,
             clients,
             calls: 0.into(),
@@ -92,7 +91,13 @@ impl Provider {
             value.set_sensitive(true);
             Ok((HeaderName::try_from(name).map_err(|_| bad())?, value))
         };
-        wire::headers(&self.endpoint).into_iter().map(header).collect()
+        self.endpoint
+            .protocol()
+            .headers(&self.endpoint)
+            .into_iter()
+            .chain(self.endpoint.account.clone())
+            .map(header)
+            .collect()
     }
 
     pub async fn exchange(&self, request: RequestBuilder, limit: usize) -> Result<Received, Fault> {
@@ -106,7 +111,7 @@ impl Provider {
         self.calls.fetch_add(1, Relaxed);
         let mut dropped = self.dropped();
         loop {
-            let body = wire::body(&self.endpoint, request, dropped).map_err(Fault::Stop)?;
+            let body = self.endpoint.protocol().body(&self.endpoint, request, dropped).map_err(Fault::Stop)?;
             let post = client
                 .post(self.url.clone())
                 .header(CONTENT_TYPE, HeaderValue::from_static("application/json"))
@@ -135,8 +140,8 @@ impl Provider {
 
     /// The reply in a successful body, checked for a cut prompt.
     fn read(&self, request: &Request, body: &[u8]) -> Result<Reply, Unread> {
-        let mut reply = wire::reply(&self.endpoint, request, body)?;
-        let cuts_at_context = self.endpoint.api() == Api::Ollama || !self.endpoint.hosted();
+        let mut reply = self.endpoint.protocol().reply(request, body)?;
+        let cuts_at_context = self.endpoint.vendor.local || !self.endpoint.hosted();
         if reply.finish == Finish::Stop && tokens::was_cut(request, reply.usage.input, cuts_at_context) {
             reply.finish = Finish::PromptCut;
         }

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    sync::{Arc, Condvar, Mutex, PoisonError, mpsc},
+    sync::{Arc, Condvar, Mutex, PoisonError},
     time::Duration,
 };
 
@@ -38,7 +38,7 @@ struct State {
     progress: Progress,
     /// Those that Python has not yet taken, each with its number.
     calls: Vec<(u64, Value)>,
-    askers: HashMap<u64, Box<dyn FnOnce(String) + Send>>,
+    askers: HashMap<u64, oneshot::Sender<String>>,
     asked: u64,
     ended: bool,
     product: Option<Result<Product>>,
@@ -52,32 +52,28 @@ pub struct Line {
 }
 
 impl Line {
-    fn post(&self, call: Value, asker: impl FnOnce(String) + Send + 'static) {
-        let mut state = lock(&self.state);
-        state.asked += 1;
-        let number = state.asked;
-        state.calls.push((number, call));
-        state.askers.insert(number, Box::new(asker));
-        self.news.notify_all();
-    }
-
     /// Python's answer, as JSON. Once Python has given up there is none, so the case stays unjudged and is not an error.
     pub async fn ask(&self, call: Value) -> String {
         let (sender, answer) = oneshot::channel();
-        self.post(call, move |json| drop(sender.send(json)));
+        {
+            let mut state = lock(&self.state);
+            state.asked += 1;
+            let number = state.asked;
+            state.calls.push((number, call));
+            state.askers.insert(number, sender);
+        }
+        self.news.notify_all();
         match answer.await {
             Ok(json) => json,
             Err(_) => std::future::pending().await,
         }
     }
 
+    /// For a blocking task of the runtime. It gives up at a cancel.
     pub fn ask_blocking(&self, call: Value) -> Result<String> {
-        if self.cancel.is_cancelled() {
-            return Err(cancelled());
-        }
-        let (sender, answer) = mpsc::channel();
-        self.post(call, move |json| drop(sender.send(json)));
-        answer.recv().map_err(|_| cancelled())
+        tokio::runtime::Handle::current()
+            .block_on(self.cancel.run_until_cancelled(self.ask(call)))
+            .ok_or_else(cancelled)
     }
 
     pub fn note(&self, event: Event) {
@@ -158,7 +154,8 @@ impl Job {
     fn answer(&self, number: u64, json: String) {
         let asker = lock(&self.0.state).askers.remove(&number);
         if let Some(asker) = asker {
-            asker(json);
+            // An asker that has gone away needs no answer.
+            drop(asker.send(json));
         }
     }
 

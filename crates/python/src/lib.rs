@@ -56,7 +56,7 @@ mod _native {
         parse(request).and_then(|command| command::start(command, earlier)).map_err(refusal)
     }
 
-    /// Starts grader one answer. Its job ends with the marks.
+    /// Starts grading one answer. Its job ends with the results.
     #[pyfunction]
     fn start_grading(request: &str) -> PyResult<Job> {
         parse(request).and_then(grading::start).map_err(refusal)

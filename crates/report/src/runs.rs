@@ -26,7 +26,7 @@ impl Report {
 
 fn identity(run: &Run) -> Value {
     json!({
-        "run": run.id, "kind": run.kind, "status": run.status, "cause": run.cause,
+        "run": run.id, "kind": run.kind, "status": run.status, "cause": run.cause, "abandoned": run.totals.abandoned,
         "started": run.started, "updated": run.updated, "spec": run.spec,
     })
 }

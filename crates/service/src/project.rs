@@ -38,17 +38,24 @@ impl Project {
         let mut judges = JudgeSet::reopen(&self.config, &run.spec, &given.judges)?;
         let task = match run.kind {
             Kind::Suite => Arc::new(Evaluation::resuming(&run.spec, &mut judges, given.agent.clone())?),
+            Kind::Judge => {
+                let evaluation = self.evaluation_of(&run)?;
+                evaluation.check_rubric(&run.spec)?;
+                Arc::new(evaluation)
+            }
             _ => self.task_of(&run)?,
         };
         Ok(Plan { store: self.store.clone(), judges, task, run })
     }
 
+    fn evaluation_of(&self, run: &Run) -> Result<Evaluation> {
+        Evaluation::of(&run.spec, Arc::new(PythonGraders::new(&self.config)))
+    }
+
     /// The task of a stored run, with no agent.
     fn task_of(&self, run: &Run) -> Result<Arc<dyn AnyTask>> {
         Ok(match run.kind {
-            Kind::Judge | Kind::Suite => {
-                Arc::new(Evaluation::of(&run.spec, Arc::new(PythonGraders::new(&self.config)))?)
-            }
+            Kind::Judge | Kind::Suite => Arc::new(self.evaluation_of(run)?),
             Kind::Compare => Arc::new(Comparing::of(run)?),
             Kind::Audit => Arc::new(Auditing::of(run)?),
             Kind::Tune => {

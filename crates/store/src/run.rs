@@ -136,7 +136,8 @@ pub struct Totals {
     pub calls: u64,
     pub cached: u64,
     /// Requests that were sent and never answered. They may be billed, so `spend` counts each at its expected cost.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    /// A report gives this beside the run's status, and not in its summary.
+    #[serde(default, skip_serializing)]
     pub abandoned: u64,
     #[serde(flatten)]
     pub spend: Spend,
@@ -152,10 +153,6 @@ impl AddAssign for Totals {
         self.spend += other.spend;
         self.models.extend(other.models);
     }
-}
-
-fn is_zero(count: &u64) -> bool {
-    *count == 0
 }
 
 /// What a run would ask and cost. It leaves out second tries and escalations, which depend on the replies.

@@ -85,7 +85,9 @@ impl Store {
         let upsert =
             "INSERT INTO sittings VALUES ($1, $2, $3) ON CONFLICT (run, began) DO UPDATE SET totals = excluded.totals";
         let touch = "UPDATE runs SET touched = $2 WHERE number = $1 AND status IN ('planned', 'queued', 'running', 'cancelling')";
-        Ok([statement!(upsert, run, began, to_json(totals)?), statement!(touch, run, stamp())])
+        let mut json = serde_json::json!(totals);
+        json["abandoned"] = totals.abandoned.into();
+        Ok([statement!(upsert, run, began, to_json(&json)?), statement!(touch, run, stamp())])
     }
 
     /// Asks the process that is judging a run to stop. The run reads as running until it has.

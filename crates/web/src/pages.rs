@@ -150,7 +150,7 @@ fn field_words(label: &str) -> String {
     format!("{words}{rest}")
 }
 
-/// A message of the project's, as a sentence whose `quoted` words stand out.
+/// A message of the service's, as a sentence whose `quoted` words stand out.
 #[derive(Template)]
 #[template(path = "prose.html")]
 pub(crate) struct Prose {

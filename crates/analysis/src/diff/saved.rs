@@ -51,7 +51,7 @@ struct Cases {
 
 impl<'de> Deserialize<'de> for Cases {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Self { criteria: IndexSet::new(), results: Vec::new(), texts: Spooler::new() })
+        deserializer.deserialize_seq(Self { criteria: IndexSet::new(), results: Vec::new(), texts: Spooler::default() })
     }
 }
 

@@ -61,3 +61,20 @@ fn a_store_of_format_2_keeps_the_sample_of_a_deleted_run() {
     project.write("old.assize", include_bytes!("../formats/2-store.db")).run("import old.assize").exits(0);
     project.run("report latest --min-pass-rate 0.6").exits(1).says("Corrected pass rate 30%").says("8 of 10 judged");
 }
+
+/// A prompt is shown only if its hash is the key of a stored reply, so each is the one that was sent.
+#[test]
+fn every_prompt_of_format_1_is_rebuilt() {
+    let project = Project::new();
+    project.write("old.assize", STORE).run("import old.assize").exits(0);
+    for saved in REPORTS {
+        let then: Value = serde_json::from_str(saved).unwrap();
+        let exchanges = |case: &Value| {
+            let line = format!("show {} {} --format json", then["run"].as_str().unwrap(), case["id"].as_str().unwrap());
+            project.run(&line).exits(0).json()["exchanges"].as_array().unwrap().clone()
+        };
+        let exchanges: Vec<_> = then["cases"].as_array().unwrap().iter().flat_map(exchanges).collect();
+        assert_eq!(then["summary"]["calls"], exchanges.len(), "{}", then["kind"]);
+        assert!(exchanges.iter().all(|exchange| exchange["prompt"].is_string()), "{exchanges:#?}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::{
     path::{Path, PathBuf},
-    process::{Command, Output, Stdio},
+    process::{Child, Command, Output, Stdio},
     time::{Duration, Instant},
 };
 
@@ -83,6 +83,15 @@ impl Project {
         command
     }
 
+    pub fn start(&self, line: &str) -> Child {
+        self.command(line).spawn().unwrap()
+    }
+
+    /// The summary of the newest run.
+    pub fn summary(&self) -> Value {
+        self.run("report latest --format json").json()["summary"].take()
+    }
+
     pub fn run(&self, line: &str) -> Ran {
         self.command(line).output().unwrap().into()
     }
@@ -103,6 +112,10 @@ impl From<Output> for Ran {
 }
 
 impl Ran {
+    pub fn end_of(process: Child) -> Self {
+        process.wait_with_output().unwrap().into()
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "\n{}\n{}", self.stdout, self.stderr);
@@ -132,6 +145,11 @@ pub fn needed(variable: &str) -> String {
 /// A file of the public data sets.
 pub fn data(name: &str) -> PathBuf {
     Path::new(&needed("ASSIZE_TEST_DATA")).join(name)
+}
+
+/// Sends a signal, such as `INT`, to a process that the test started.
+pub fn signal(process: &Child, name: &str) {
+    assert!(Command::new("kill").args(["-s", name, &process.id().to_string()]).status().unwrap().success());
 }
 
 #[track_caller]

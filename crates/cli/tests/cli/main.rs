@@ -21,6 +21,7 @@ mod read;
 mod reports;
 mod rubrics;
 mod serve;
+mod stopping;
 mod store;
 mod suites;
 mod team;

@@ -132,3 +132,36 @@ fn a_dry_run_shows_an_exact_prompt_and_calls_nothing() {
     assert_eq!(project.run("show latest c0 --format json").json()["exchanges"][0]["prompt"], forecast["prompt"]);
     assert_eq!(project.run("runs --format json").json()["runs"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn a_rubrics_checks_run_first_and_a_failed_one_spares_the_judge() {
+    let mock = Mock::passing();
+    let project = Project::judged_by(&mock);
+    let rubric =
+        |checks: &str| format!("{{scale: pass_fail, checks: {checks}, criteria: [{{name: q, description: Good.}}]}}");
+    project.cases("a.jsonl", 3).write("r.yaml", rubric("{output_not_contains: ['answer 1']}"));
+    let cases = project.run("judge a.jsonl --rubric r.yaml --format json").exits(0).json()["cases"].take();
+    assert_eq!([0, 1, 2].map(|n| cases[n]["verdict"].as_str().unwrap()), ["pass", "fail", "pass"]);
+    assert_eq!(mock.count(), 2);
+
+    for (checks, cause) in [("{output_lacks: [x]}", "output_lacks"), ("{tools_not_called: [pay]}", "no case records")] {
+        project.write("r.yaml", rubric(checks)).run("judge a.jsonl --rubric r.yaml").exits(2).says(cause);
+    }
+}
+
+#[test]
+fn a_saved_rubric_is_known_to_the_command_line_suites_and_the_api() {
+    let mock = Mock::passing();
+    let project = Project::judged_by(&mock);
+    let server = crate::serve::Served::start(project.cases("a.jsonl", 1), "");
+    let yaml = "{scale: pass_fail, criteria: [{name: q, description: It is in the house style.}]}";
+    server.send(reqwest::Method::PUT, "/api/rubrics/house", |put| put.json(&serde_json::json!({"yaml": yaml}))).is(200);
+
+    project.run("judge a.jsonl --rubric house --no-cache").exits(0);
+    project.write("tests/evals/a.yaml", "{name: a, input: q, output: a, graders: [{type: rubric, rubric: house}]}");
+    project.run("validate").exits(0);
+    project.run("run").exits(0);
+    server.done(&server.begin(&project, "a.jsonl", &[("rubric", "house"), ("no_cache", "true")]));
+    assert_eq!(mock.calls().iter().filter(|call| call.prompt().contains("in the house style")).count(), 3);
+    project.run("judge a.jsonl --rubric huose").exits(2).says("did you mean `house`");
+}

@@ -2,7 +2,10 @@
 
 mod agents;
 mod graders;
+mod processes;
+mod resuming;
 mod several;
+mod stored;
 
 use assize_mock::Mock;
 use serde_json::{Value, json};

@@ -221,3 +221,78 @@ fn a_worker_follows_its_own_config_as_it_is_when_it_takes_a_job() {
     let sent = mock.calls()[0].prompt();
     assert!(sent.contains("[PRIVATE_1]") && !sent.contains("Quillfeather"), "{sent}");
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn while_the_database_is_down_workers_stop_calling_and_keep_their_replies() {
+    let (server, mock) = (Server::start(), slow_judge(200));
+    let (project, _workers) = team(&mock, &server.url(), 400, 2);
+    let submitted = submit(&project, "--concurrency 8");
+    wait_until(|| mock.count() > 50);
+    server.control("stop");
+    std::thread::sleep(Duration::from_secs(5));
+    let sent = mock.count();
+    std::thread::sleep(Duration::from_secs(27));
+    let sent_later = mock.count();
+    server.control("start");
+    assert!(sent_later == sent && sent < 400, "{sent}, then {sent_later}");
+    let summary = report(&project, submitted)["summary"].take();
+    assert_eq!((&summary["unjudged"], &summary["calls"]), (&0.into(), &mock.count().into()), "{summary}");
+    assert_eq!(mock.count(), 400);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_run_whose_sender_dies_while_queueing_it_does_not_stay_running() {
+    let (mock, store) = (Mock::passing(), new_database());
+    let (project, workers) = team(&mock, &store, 5, 1);
+    project.run(&format!("{JUDGE} --distribute")).exits(0);
+    drop(workers);
+    let stall = "CREATE FUNCTION stall() RETURNS trigger LANGUAGE plpgsql AS \
+                 'BEGIN PERFORM pg_sleep(3); RAISE EXCEPTION ''cut off''; END'; \
+                 CREATE TRIGGER stall BEFORE INSERT ON apalis.jobs EXECUTE FUNCTION stall()";
+    sql(&store, stall);
+    let submitted = submit(&project, "--no-cache");
+    let stalled = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep' AND datname = current_database()";
+    wait_until(|| sql(&store, stalled) == "1");
+    drop(submitted);
+    sql(&store, "DROP TRIGGER stall ON apalis.jobs");
+
+    let newest = || project.run("runs --format json").json()["runs"][0].take();
+    wait_until(|| newest()["status"] == "interrupted");
+    let _worker = Running(project.start("worker"));
+    project.run("resume latest").exits(0).says("5 of 5 judged");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn workers_run_a_suite_against_the_agent_of_their_own_config() {
+    let mock = Mock::passing();
+    let (project, _) = team(&mock, &new_database(), 0, 0);
+    let cases: Vec<_> = (0..30).map(|n| format!("{{name: c{n}, input: q{n}}}")).collect();
+    project.write("tests/evals/a.yaml", format!("{{graders: [{{type: llm}}], cases: [{}]}}", cases.join(", ")));
+    project.write("assize.yaml", "agent: {module: bot, function: run}");
+    project.write(
+        "bot.py",
+        "import os\ndef run(text):\n    return text + ' answered by ' + os.environ.get('ROLE', 'sender')",
+    );
+    let _worker = Running(project.command("worker").env("ROLE", "worker").stderr(Stdio::null()).spawn().unwrap());
+    project.run("run --distribute").exits(0).says("Passed 30 of 30");
+    assert_eq!(mock.calls().iter().filter(|call| call.prompt().contains("answered by worker")).count(), 30);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn retention_counts_a_label_or_a_review_as_work() {
+    let (mock, store) = (Mock::passing(), new_database());
+    let (project, _) = team(&mock, &store, 2, 0);
+    let runs = [(); 3].map(|()| project.run(JUDGE).exits(0).json()["run"].as_str().unwrap().to_owned());
+    sql(&store, "UPDATE runs SET touched = touched - 40 * 86400000000");
+    project.write("ann.csv", "id,label\nc0,pass\n").run(&format!("label {} --import ann.csv", runs[0])).exits(0);
+    let review = serde_json::json!({"case": "c0", "verdict": "fail", "reason": "It is wrong.", "reviewer": "Ann"});
+    crate::serve::Served::start(&project, "").post(&format!("/api/runs/{}/reviews", runs[1]), review).is(201);
+
+    let _worker = Running(project.write("assize.yaml", "retention_days: 30").start("worker"));
+    wait_until(|| sql(&store, "SELECT count(*) FROM runs") != "3");
+    assert_eq!(sql(&store, "SELECT string_agg(number::text, ',' ORDER BY number) FROM runs"), "1,2");
+}

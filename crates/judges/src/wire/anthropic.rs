@@ -1,14 +1,51 @@
 //! Anthropic's Messages API.
 
-use assize_core::{Finish, Reply, Usage};
+mod batch;
+
+use assize_core::{Finish, Reply, Request, Result, Usage};
+use reqwest::Url;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Dropped, Extra, Prompt, Unread};
+use super::{BatchApi, Dropped, Extra, Prompt, Protocol, Unread, key_header};
 use crate::endpoint::Endpoint;
 
+const VERSION: &str = "2026-10-21";
+
+#[derive(Debug)]
+pub(super) struct Anthropic;
+
+impl Protocol for Anthropic {
+    fn url(&self, endpoint: &Endpoint) -> Url {
+        endpoint.url(["v1", "messages"])
+    }
+
+    fn headers<'a>(&self, endpoint: &'a Endpoint) -> Vec<(&'a str, String)> {
+        let mut headers = key_header(endpoint, "authorization");
+        headers.push(("anthropic-version", endpoint.settings.api_version.as_deref().unwrap_or(VERSION).into()));
+        headers
+    }
+
+    fn body(&self, endpoint: &Endpoint, request: &Request, dropped: Dropped) -> Result<Vec<u8>> {
+        let prompt = Prompt::new(endpoint, request, dropped)?;
+        prompt.write(&body(endpoint, &prompt, dropped))
+    }
+
+    fn reply(&self, _: &Request, body: &[u8]) -> Result<Reply, Unread> {
+        reply(body)
+    }
+
+    fn can_drop(&self, extra: Extra) -> bool {
+        !matches!(extra, Extra::JsonMode | Extra::Cap)
+    }
+
+    fn batches(&self) -> Option<&'static dyn BatchApi> {
+        Some(&batch::Batches)
+    }
+}
+
 #[derive(Serialize)]
-pub(super) struct Body<'a> {
+struct Body<'a> {
     model: &'a str,
     max_tokens: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -57,7 +94,7 @@ struct Format<'a> {
     schema: &'a RawValue,
 }
 
-pub(super) fn body<'a>(endpoint: &'a Endpoint, prompt: &'a Prompt, dropped: Dropped) -> Body<'a> {
+fn body<'a>(endpoint: &'a Endpoint, prompt: &'a Prompt, dropped: Dropped) -> Body<'a> {
     let cache_control = dropped.keeps(Extra::CacheMarks).then_some(Typed::Ephemeral);
     let format = prompt.schema.map(|schema| Format { schema });
     let effort = prompt.effort.filter(|effort| *effort != "none");
@@ -106,7 +143,7 @@ struct OutputDetails {
     thinking_tokens: Option<u64>,
 }
 
-pub(super) fn reply(body: &[u8]) -> Result<Reply, Unread> {
+fn reply(body: &[u8]) -> Result<Reply, Unread> {
     let Answer { model, content, stop_reason, stop_details, usage } = serde_json::from_slice(body)?;
     let finish = match stop_reason.as_deref() {
         Some("end_turn" | "stop_sequence") => Finish::Stop,

@@ -1,15 +1,59 @@
 //! Gemini's `generateContent`.
 
-use assize_core::{Finish, Reply, Usage};
+mod batch;
+
+use assize_core::{Finish, Reply, Request, Result, Usage};
+use reqwest::Url;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::{Dropped, Extra, Prompt, Unread};
+use super::{BatchApi, Dropped, Extra, Prompt, Protocol, Unread, key_header};
 use crate::endpoint::Endpoint;
+
+#[derive(Debug)]
+pub(super) struct Gemini;
+
+impl Protocol for Gemini {
+    fn url(&self, endpoint: &Endpoint) -> Url {
+        model_url(endpoint, "generateContent")
+    }
+
+    fn headers<'a>(&self, endpoint: &'a Endpoint) -> Vec<(&'a str, String)> {
+        key_header(endpoint, "x-goog-api-key")
+    }
+
+    fn body(&self, endpoint: &Endpoint, request: &Request, dropped: Dropped) -> Result<Vec<u8>> {
+        let prompt = Prompt::new(endpoint, request, dropped)?;
+        prompt.write(&body(endpoint, &prompt, dropped))
+    }
+
+    fn reply(&self, _: &Request, body: &[u8]) -> Result<Reply, Unread> {
+        reply(body)
+    }
+
+    fn can_drop(&self, extra: Extra) -> bool {
+        extra != Extra::Cap
+    }
+
+    fn batches(&self) -> Option<&'static dyn BatchApi> {
+        Some(&batch::Batches)
+    }
+}
+
+pub(super) fn version(endpoint: &Endpoint) -> &str {
+    // The `-latest` aliases exist only in the beta API.
+    let default = if endpoint.model.ends_with("-latest") { "v1beta" } else { "v1" };
+    endpoint.settings.api_version.as_deref().unwrap_or(default)
+}
+
+fn model_url(endpoint: &Endpoint, method: &str) -> Url {
+    let model = endpoint.model.strip_prefix("models/").unwrap_or(&endpoint.model);
+    endpoint.url([version(endpoint), "models", &format!("{model}:{method}")])
+}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Body<'a> {
+struct Body<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     system_instruction: Option<Content<'a>>,
     contents: [Content<'a>; 1],
@@ -49,7 +93,7 @@ struct Thinking {
     thinking_level: String,
 }
 
-pub(super) fn body<'a>(endpoint: &'a Endpoint, prompt: &'a Prompt, dropped: Dropped) -> Body<'a> {
+fn body<'a>(endpoint: &'a Endpoint, prompt: &'a Prompt, dropped: Dropped) -> Body<'a> {
     let content = |text| Content { parts: [Text { text }] };
     Body {
         system_instruction: prompt.system.as_deref().map(content),
@@ -109,7 +153,7 @@ struct Counts {
     thoughts_token_count: u64,
 }
 
-pub(super) fn reply(body: &[u8]) -> Result<Reply, Unread> {
+fn reply(body: &[u8]) -> Result<Reply, Unread> {
     let Answer { model_version, candidates, prompt_feedback, usage_metadata: counts } = serde_json::from_slice(body)?;
     let (text, finish) = match (prompt_feedback.block_reason, candidates.into_iter().next()) {
         (Some(reason), _) => (String::new(), Finish::Refused(format!("the prompt was blocked: {reason}"))),

@@ -1,21 +1,78 @@
 //! OpenAI's chat completions, which Azure, DeepSeek, Ollama, OpenRouter and most local servers also speak.
 
-use assize_core::{Finish, Reply, Usage};
+mod batch;
+
+use assize_core::{Finish, Reply, Request, Result, Usage};
+use reqwest::Url;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
-use super::{Dropped, Extra, Prompt, Unread};
-use crate::{
-    catalog::{Api, CATALOG},
-    endpoint::Endpoint,
-};
+use super::{BatchApi, Dropped, Extra, Prompt, Protocol, Unread, key_header};
+use crate::{catalog::CATALOG, endpoint::Endpoint};
 
 /// OpenAI caches no prefix under 1,024 tokens, and a token is seldom under two bytes.
 const SHORTEST_CACHED: usize = 2048;
 const EXPLICIT: Mode = Mode { mode: "explicit" };
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialect {
+    OpenAi,
+    Azure,
+    DeepSeek,
+    Ollama,
+    OpenRouter,
+}
+
+impl Protocol for Dialect {
+    fn url(&self, endpoint: &Endpoint) -> Url {
+        match (self, &endpoint.settings.api_version) {
+            (Self::OpenAi | Self::DeepSeek | Self::OpenRouter, _) => endpoint.url(["chat", "completions"]),
+            (Self::Ollama, _) => endpoint.url(["v1", "chat", "completions"]),
+            (Self::Azure, None) => endpoint.url(["openai", "v1", "chat", "completions"]),
+            (Self::Azure, Some(version)) => {
+                let mut url = endpoint.url(["openai", "deployments", &endpoint.model, "chat", "completions"]);
+                url.query_pairs_mut().append_pair("api-version", version);
+                url
+            }
+        }
+    }
+
+    fn headers<'a>(&self, endpoint: &'a Endpoint) -> Vec<(&'a str, String)> {
+        let is_dated_azure = *self == Self::Azure && endpoint.settings.api_version.is_some();
+        let is_entra_token = endpoint.credential.variable.as_deref() == Some("AZURE_OPENAI_AD_TOKEN");
+        key_header(endpoint, if is_dated_azure && !is_entra_token { "api-key" } else { "authorization" })
+    }
+
+    fn body(&self, endpoint: &Endpoint, request: &Request, dropped: Dropped) -> Result<Vec<u8>> {
+        let prompt = Prompt::new(endpoint, request, dropped)?;
+        prompt.write(&body(*self, endpoint, &prompt, dropped))
+    }
+
+    fn reply(&self, _: &Request, body: &[u8]) -> Result<Reply, Unread> {
+        reply(body, *self)
+    }
+
+    fn can_drop(&self, extra: Extra) -> bool {
+        extra != Extra::Schema || *self != Self::DeepSeek
+    }
+
+    fn batches(&self) -> Option<&'static dyn BatchApi> {
+        (*self == Self::OpenAi).then_some(&batch::Batches)
+    }
+
+    fn model_help(&self, endpoint: &Endpoint) -> Option<String> {
+        match self {
+            Self::Ollama => Some(format!("fetch it with `ollama pull {}`", endpoint.model)),
+            Self::OpenAi if !endpoint.base.path().ends_with("/v1") => {
+                Some("check the model's name, and whether the base URL should end in /v1".into())
+            }
+            _ => None,
+        }
+    }
+}
+
 #[derive(Serialize)]
-pub(super) struct Body<'a> {
+struct Body<'a> {
     model: &'a str,
     messages: Vec<Message<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -82,9 +139,9 @@ struct Routing {
     require_parameters: bool,
 }
 
-pub(super) fn body<'a>(endpoint: &'a Endpoint, prompt: &'a Prompt, dropped: Dropped) -> Body<'a> {
+fn body<'a>(dialect: Dialect, endpoint: &'a Endpoint, prompt: &'a Prompt, dropped: Dropped) -> Body<'a> {
     let settings = &endpoint.settings;
-    let is_openai = matches!(endpoint.api(), Api::OpenAi | Api::Azure);
+    let is_openai = matches!(dialect, Dialect::OpenAi | Dialect::Azure);
     // Left to itself, OpenAI marks the end of the case: each call would pay to write a prefix that none reads.
     let marks = is_openai && dropped.keeps(Extra::CacheMarks) && CATALOG.takes_cache_marks(&endpoint.model);
     let system = prompt.system.as_deref().map(|text| Message {
@@ -109,7 +166,7 @@ pub(super) fn body<'a>(endpoint: &'a Endpoint, prompt: &'a Prompt, dropped: Drop
         temperature: settings.temperature,
         store: (is_openai && dropped.keeps(Extra::Store)).then_some(false),
         prompt_cache_options: marks.then_some(EXPLICIT),
-        provider: (endpoint.api() == Api::OpenRouter).then(|| Routing {
+        provider: (dialect == Dialect::OpenRouter).then(|| Routing {
             data_collection: "deny",
             // Otherwise it drops, without a word, a parameter that the user set.
             require_parameters: settings.temperature.is_some() || settings.effort.is_some(),
@@ -155,7 +212,7 @@ struct Details {
     reasoning_tokens: Option<u64>,
 }
 
-pub(super) fn reply(body: &[u8], api: Api) -> Result<Reply, Unread> {
+fn reply(body: &[u8], dialect: Dialect) -> Result<Reply, Unread> {
     let Completion { model, choices, usage } = serde_json::from_slice(body)?;
     let Choice { message, finish_reason } = choices.into_iter().next().ok_or(Unread::Malformed)?;
     let Said { content, refusal } = message.unwrap_or_default();
@@ -187,6 +244,7 @@ pub(super) fn reply(body: &[u8], api: Api) -> Result<Reply, Unread> {
         output: counts.completion_tokens.unwrap_or(0).max(counts.total_tokens.unwrap_or(0).saturating_sub(input)),
         reasoning: counts.completion_tokens_details.and_then(|details| details.reasoning_tokens).unwrap_or(0),
     };
-    let cost_usd = counts.cost.and_then(|cost| cost.as_f64()).filter(|cost| api == Api::OpenRouter && *cost >= 0.0);
+    let cost_usd =
+        counts.cost.and_then(|cost| cost.as_f64()).filter(|cost| dialect == Dialect::OpenRouter && *cost >= 0.0);
     Ok(Reply { text, finish, usage, model: model.unwrap_or_default(), cost_usd })
 }

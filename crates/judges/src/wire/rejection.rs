@@ -6,12 +6,7 @@ use assize_core::Error;
 use serde_json::Value;
 
 use super::{Dropped, Extra, headers};
-use crate::{
-    Fault,
-    catalog::{Api, CATALOG},
-    endpoint::Endpoint,
-    provider::Received,
-};
+use crate::{Fault, catalog::CATALOG, endpoint::Endpoint, provider::Received};
 
 const LONGEST_MESSAGE: usize = 400;
 
@@ -132,24 +127,18 @@ impl Rejection {
 
     /// What to leave out next, if the error names something that we added and the user did not ask for.
     pub fn adapt(&self, endpoint: &Endpoint, dropped: Dropped) -> Option<Dropped> {
-        let (api, settings) = (endpoint.api(), &endpoint.settings);
+        let settings = &endpoint.settings;
         let is_ours = |extra| match extra {
             Extra::Effort => settings.effort.is_none() && endpoint.effort().is_some(),
-            Extra::Schema => api != Api::DeepSeek,
-            Extra::JsonMode => api != Api::Anthropic,
             // A small local model may have less room than our cap. Where calls are paid for, a budget rests on it.
-            Extra::Cap => {
-                settings.max_tokens.is_none() && !endpoint.hosted() && !matches!(api, Api::Anthropic | Api::Gemini)
-            }
+            Extra::Cap => settings.max_tokens.is_none() && !endpoint.hosted(),
             _ => true,
         };
-        if matches!(api, Api::OpenAiDecisions | Api::GeminiDecisions)
-            || self.users_own(endpoint, &["temperature", "effort"]).is_some()
-        {
+        if self.users_own(endpoint, &["temperature", "effort"]).is_some() {
             return None;
         }
-        let (extra, _) =
-            EXTRAS.iter().find(|(extra, words)| dropped.keeps(*extra) && is_ours(*extra) && self.names(words))?;
+        let can_drop = |extra| dropped.keeps(extra) && endpoint.protocol().can_drop(extra) && is_ours(extra);
+        let (extra, _) = EXTRAS.iter().find(|(extra, words)| can_drop(*extra) && self.names(words))?;
         Some(dropped.and(*extra))
     }
 
@@ -233,14 +222,10 @@ fn key_help(endpoint: &Endpoint) -> String {
 
 fn model_help(endpoint: &Endpoint) -> String {
     let Endpoint { alias, model, .. } = endpoint;
-    match (CATALOG.shutdown(model), endpoint.api()) {
-        (Some(end), _) => {
+    match CATALOG.shutdown(model) {
+        Some(end) => {
             format!("the shutdown date of `{model}` is {}; its successor is `{alias}:{}`", end.date, end.successor)
         }
-        (None, Api::Ollama) => format!("fetch it with `ollama pull {model}`"),
-        (None, Api::OpenAi) if !endpoint.base.path().ends_with("/v1") => {
-            "check the model's name, and whether the base URL should end in /v1".into()
-        }
-        (None, _) => "check the model's name and the base URL".into(),
+        None => endpoint.protocol().model_help(endpoint).unwrap_or("check the model's name and the base URL".into()),
     }
 }

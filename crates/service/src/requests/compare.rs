@@ -1,5 +1,6 @@
 //! `assize compare`, `assize rank` and `assize audit`.
 
+use assize_analysis::{rank::rank, spool::blocking};
 use std::path::{Path, PathBuf};
 
 use assize_config::read_text;
@@ -89,8 +90,8 @@ pub struct Rank {
 impl Request for Rank {
     async fn run(self, context: &mut Context) -> Result<Report> {
         let source = context.source(&self.file)?;
-        let (name, leaderboard) =
-            (source.name(), assize_analysis::rank::rank(source, &self.input.options(Shape::Pair))?);
+        let (name, options) = (source.name(), self.input.options(Shape::Pair));
+        let leaderboard = blocking(move || rank(source, &options)).await?;
         Ok(assize_report::compare::ranking(&name, &leaderboard))
     }
 }

@@ -9,6 +9,7 @@ use std::{
 use assize_analysis::{
     agree,
     labels::{self, Form, ImportOptions},
+    spool::blocking,
 };
 use assize_core::{Error, ErrorKind, Result};
 use assize_input::Source;
@@ -195,7 +196,7 @@ impl Request for Agree {
                 allowance,
                 sheet,
             };
-            agree::table(source, &options)?
+            blocking(move || agree::table(source, &options)).await?
         } else {
             let found = context.stored(LABELLED, &subject.to_string_lossy()).await;
             let (project, run) = found.map_err(|error| match error.kind {

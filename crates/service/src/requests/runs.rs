@@ -2,7 +2,7 @@
 
 use std::{path::Path, time::Duration};
 
-use assize_analysis::summary::Summary;
+use assize_analysis::{suite::SuitePlan, summary::Summary};
 use assize_core::{Error, Gates, PrivacySettings, Result, pairs};
 use assize_pipeline::{Event, Watch};
 use assize_report::Report;
@@ -142,6 +142,15 @@ pub struct Resume {
 impl Request for Resume {
     async fn run(self, context: &mut Context) -> Result<Report> {
         let (project, run) = context.stored(&[], &self.run).await?;
+        if run.kind == Kind::Suite
+            && let Some(earlier) = run.spec.task::<SuitePlan>()?.rejudges
+        {
+            return Err(Error::invalid(format!(
+                "run {} has no agent to ask: its answers are those of run {earlier}",
+                run.id
+            ))
+            .help(format!("use `assize run --rejudge {earlier}` again: it pays only for what is not stored")));
+        }
         let mut run = once_idle(&project.store, run, &context.watch).await?;
         if check_gates(&self.gates, &run)? {
             run.spec.gates = match run.kind {

@@ -87,7 +87,7 @@ pub(super) fn join(sources: Vec<Source>, options: &Options) -> Result<(Source, J
 }
 
 fn read(source: Source, options: &Options) -> Result<File> {
-    let (mut spooler, mut keys, mut systems) = (Spooler::new(), Vec::new(), IndexSet::new());
+    let (mut spooler, mut keys, mut systems) = (Spooler::default(), Vec::new(), IndexSet::new());
     let reading = read_cases(source, options, &mut |case| {
         spooler.push(&serde_json::to_vec(&case).map_err(|error| Error::invalid(error.to_string()))?)?;
         keys.push((case.id.clone(), asked(&case)));

@@ -74,7 +74,9 @@ pub async fn plan_suite(mut planner: Planner, mut suite: Suite) -> Result<Plan> 
     let (names, asks_agents) =
         (agents.iter().map(|agent| agent.name.clone()).collect(), !agents.iter().all(SuiteAgent::is_on_record));
     let has_weights = tests.iter().flat_map(Test::rubrics).any(|judged| judged.rubric.threshold.is_some());
-    let plan = SuitePlan { agents: names, asks_agents, workers, judges: named, themes, has_weights, scope, gates };
+    let rejudges = earlier.as_ref().map(|earlier| earlier.run.clone());
+    let plan =
+        SuitePlan { agents: names, asks_agents, rejudges, workers, judges: named, themes, has_weights, scope, gates };
     let cases = cases(&tests, &agents, earlier.as_deref());
     let source = Source::Cases { name: name_of(&tests), cases: Box::new(cases.into_iter().map(Ok)) };
     let describe = |input: &mut Reading| {
@@ -153,7 +155,8 @@ impl Evaluation {
             };
             return Err(Error::invalid("the agent is not the one that this run began with").help(help));
         }
-        Ok(Self::of_suite(&[], agents, named, judges))
+        let evaluation = Self::of_suite(&[], agents, named, judges);
+        evaluation.check_suite(&[], spec).map(|_| evaluation)
     }
 
     /// Gives notes for the user.

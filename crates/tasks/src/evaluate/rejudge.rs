@@ -17,7 +17,7 @@ type Attempts = HashMap<String, Vec<Attempt>>;
 pub struct Earlier {
     pub run: String,
     pub spec: Spec,
-    /// GraderKind the agent's name.
+    /// By the agent's name.
     pub agents: Vec<(Option<String>, Attempts)>,
 }
 

@@ -38,7 +38,7 @@ pub struct TestCase {
     #[serde(deserialize_with = "Expected::unless_keyless")]
     #[schemars(with = "Option<Expected>")]
     pub expected: Option<Expected>,
-    /// Loader of the last turn.
+    /// Graders of the last turn.
     pub graders: Option<Vec<GraderConfig>>,
     /// Right answers to the last turn. Agreeing with one is enough.
     #[serde(alias = "reference")]

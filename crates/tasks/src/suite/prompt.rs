@@ -1,4 +1,4 @@
-//! Loader' prompts: evaldeck's `{output}` form turned into a template.
+//! Graders' prompts: evaldeck's `{output}` form turned into a template.
 
 use assize_core::{Error, Result, nearest};
 

@@ -218,7 +218,7 @@ fn recorded(output: Option<String>, trace: Option<Value>) -> Result<Option<Answe
 fn can_answer(turn: &TestTurn, grader: &Grader) -> Result<()> {
     let GraderKind::Judge { rubric: judged, reference } = &grader.kind else { return Ok(()) };
     let no_reference = reference.as_ref().unwrap_or(&turn.reference).is_empty();
-    // A prompt with an `if` may allow for that itturn.
+    // A prompt with an `if` may allow for that itself.
     let prompts = || judged.rubric.criteria.iter().flat_map(|criterion| &criterion.prompt);
     let needs =
         |name| judged.uses(name) && !prompts().any(|prompt| prompt.contains("{%") || prompt.contains("default"));

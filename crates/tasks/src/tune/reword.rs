@@ -45,7 +45,7 @@ pub(super) struct Reworder {
     withholds_more: bool,
 }
 
-/// A labelled that the judge got wrong, as a judge may see it.
+/// A labelled case that the judge got wrong, as a judge may see it.
 struct Miss<'a> {
     index: usize,
     shown: Shown<'a>,

@@ -125,3 +125,26 @@ fn tuning_leaves_the_old_rubrics_agreement_alone_and_spends_a_half_that_labels_d
     let vouched = project.run("agree latest --random-sample --format json").exits(0).json();
     assert_eq!((&vouched["n"], &vouched["corrected_rate"]["value"]), (&json!(100), &after["corrected_rate"]["value"]));
 }
+
+#[test]
+fn tuning_again_pays_for_nothing_until_the_run_is_deleted() {
+    let mock = Mock::start(|call| {
+        rewords(call).unwrap_or_else(|| Answer::grade(call, is_good(number(call)) || !call.prompt().contains(STRICT)))
+    });
+    let project = judged(&mock, 80);
+    import(&project, &draw(&project, 80), is_good);
+    tune(&project);
+    let paid = mock.count();
+    // Deleting any run clears the replies that no run uses.
+    project
+        .write("tests/evals/a.yaml", "{name: a, input: q, output: a, expected: {output_equals: a}}")
+        .run("run")
+        .exits(0);
+    project.run("delete latest").exits(0);
+    project.run("tune latest --output-file again.yaml").exits(0);
+    assert_eq!(mock.count(), paid);
+
+    project.run("delete latest").exits(0);
+    project.run("judge cases.jsonl --rubric tuned.yaml").exits(0);
+    assert_eq!(mock.count(), paid + 80);
+}
