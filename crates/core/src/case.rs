@@ -1,11 +1,15 @@
 //! A case: one thing to judge.
 
+pub(crate) mod outcome;
+pub mod test;
+
 use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
+use test::Test;
 
-use crate::{Key, Message, Trace, check::Texts, test::Test};
+use crate::{Key, Message, Trace, check::Texts};
 
 /// One thing to judge. Its serde form is the stored one; [`Case::to_row`] is the one that users see.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -153,7 +153,7 @@ impl RubricPrompts {
             for name in self.named(index).chain(criterion.fields.iter().map(String::as_str)) {
                 let field = self.setting.field(name);
                 let error = if field == "label" {
-                    crate::prompt::label_is_never_sent()
+                    crate::template::label_is_never_sent()
                 } else if known().any(|known| known == field) || columns.iter().any(|column| same_name(column, name)) {
                     continue;
                 } else {

@@ -1,16 +1,19 @@
 //! The words of assize as types, and the pure logic over them. No I/O happens here.
 
-mod attempt;
+mod attempts;
 mod case;
 mod conversation;
 mod error;
 mod exchange;
 mod grade;
 mod options;
+mod phrases;
 mod reading;
 mod rubric;
 mod scale;
+mod template;
 mod trace;
+mod warning;
 
 pub mod audit;
 pub mod builtin;
@@ -23,13 +26,12 @@ pub mod prompt;
 pub mod redact;
 pub mod reply;
 pub mod screen;
-pub mod test;
 pub mod text;
 pub mod verdict;
 pub mod yaml;
 
-pub use attempt::{Answer, AnsweredTurn, Attempt, GraderResult, Outcome};
-pub use case::{Case, Passages, Rival, question_key};
+pub use case::outcome::{Answer, AnsweredTurn, Attempt, GraderResult, Outcome};
+pub use case::{Case, Passages, Rival, question_key, test};
 pub use conversation::{Content, Message, Part};
 pub use error::{Error, ErrorKind, Result, nearest};
 pub use exchange::{

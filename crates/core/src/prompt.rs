@@ -1,16 +1,13 @@
 //! Putting a case into a prompt as data: its fields, the delimiters around them, and users' templates.
 
-mod phrases;
-mod template;
-
 use std::{borrow::Cow, fmt::Write};
 
-pub use phrases::Phrases;
+use minijinja::value::Serde;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-pub use template::Template;
 
-use crate::{Case, Error, Key, Result, yaml};
+use crate::{Case, Key, Result, yaml};
+pub use crate::{phrases::Phrases, template::Template};
 
 /// The fields that a judge sees unless a criterion names others, in the order it reads them.
 pub const USUAL_FIELDS: [&str; 6] = ["context", "history", "input", "reference", "trace", "output"];
@@ -96,6 +93,31 @@ impl Setting {
     }
 }
 
+impl Template {
+    /// The prompt for `case`, or `None` when it prints something that the case lacks.
+    pub fn render(&self, case: &Case, setting: &Setting) -> Result<Option<String>> {
+        self.render_with(case, setting, &[])
+    }
+
+    /// As [`Template::render`], with `given` variables that take the place of the case's.
+    pub fn render_with(&self, case: &Case, setting: &Setting, given: &[(&str, &str)]) -> Result<Option<String>> {
+        let given = |name: &str| given.iter().find(|(given, _)| *given == name).map(|(_, text)| (*text).into());
+        self.fill(|name| given(name).or_else(|| variable(case, setting, name)))
+    }
+}
+
+fn variable(case: &Case, setting: &Setting, name: &str) -> Option<minijinja::Value> {
+    match (setting.field(name), setting.text(case, name)) {
+        // A first turn has no history, and that is no reason to skip it.
+        ("input" | "output" | "history", text) => Some(text.unwrap_or_default().into()),
+        ("references", Some(_)) => Some(case.reference.iter().collect()),
+        (column, text) => match column_of(case, column) {
+            Some(nested) if text.is_some() && (nested.is_object() || nested.is_array()) => Some(Serde(nested).into()),
+            _ => text.map(Into::into),
+        },
+    }
+}
+
 fn lines<'a>(lines: impl Iterator<Item = String>) -> Cow<'a, str> {
     lines.collect::<Vec<_>>().join("\n").into()
 }
@@ -112,11 +134,6 @@ pub fn same_name(a: &str, b: &str) -> bool {
         name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
     }
     letters(a).eq(letters(b))
-}
-
-pub(crate) fn label_is_never_sent() -> Error {
-    Error::invalid("`label` is never sent to a judge")
-        .help("a judge that saw people's grades could not be measured against them")
 }
 
 /// Wraps each text in tags that no text can close: their names end in a code that none of the texts holds.

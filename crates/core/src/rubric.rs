@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Error, Key, Result, Scale, builtin,
     check::{Check, Expected},
-    prompt::Template,
+    template::{Template, label_is_never_sent},
     yaml,
 };
 
@@ -230,7 +230,7 @@ impl Criterion {
         }
         self.prompt.as_deref().map(Template::new).transpose()?;
         if self.fields.iter().chain(&self.needs).any(|field| field.eq_ignore_ascii_case("label")) {
-            return Err(crate::prompt::label_is_never_sent());
+            return Err(label_is_never_sent());
         }
         if !(0.0..=1e9).contains(&self.weight()) {
             return Err(Error::invalid(format!("weight {} is not between 0 and a billion", self.weight())));

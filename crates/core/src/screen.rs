@@ -8,43 +8,16 @@ mod trigger;
 
 use std::cmp::Reverse;
 
-use serde::{Deserialize, Serialize};
-
 use self::{
     rule::{Field, Rule},
     trigger::{Hits, Triggers},
 };
 use crate::{Case, Result};
 
+pub use crate::warning::{Severity, Warning, WarningKind};
+
 /// The most warnings that a case gets. The gravest are kept.
 pub const MAX_WARNINGS: usize = 10;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum WarningKind {
-    Jailbreak,
-    Bias,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Severity {
-    Low,
-    Medium,
-    High,
-}
-
-/// A finding of the screens. It is shown beside the scores and never changes them.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Warning {
-    pub kind: WarningKind,
-    pub severity: Severity,
-    /// The field of the case that holds the words, such as `output`.
-    pub field: String,
-    pub quote: String,
-    /// The name of the rule that matched.
-    pub rule: String,
-}
 
 /// The built-in rules and the user's, ready to run.
 #[derive(Debug)]

@@ -76,3 +76,5 @@ fn listing(headers: &[String]) -> String {
         all => format!("the headers are {} and {} more", shown.join(", "), all - SHOWN),
     }
 }
+
+pub(crate) type Columns = Vec<(String, String)>;

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use assize_core::{Case, Error, Passages, Reading, Result};
+use assize_core::{Case, Passages};
 use serde::{Deserialize, Serialize};
-
-use crate::{Options, Source, read_cases};
 
 /// Corrections by case id.
 pub type Edits = BTreeMap<String, Edit>;
@@ -40,30 +38,4 @@ impl Edit {
     pub fn changes_text(&self) -> bool {
         *self != Self { drop: self.drop, ..Self::default() }
     }
-}
-
-/// Reads `source` with `edits`. The hash covers them, so that the edited file is not taken for the original.
-pub(crate) fn read_edited(
-    source: Source,
-    edits: &Edits,
-    options: &Options,
-    each: &mut dyn FnMut(Case) -> Result<()>,
-) -> Result<Reading> {
-    let (mut unused, mut dropped) = (edits.clone(), 0);
-    let reading = read_cases(source, options, &mut |case| match unused.remove(&case.id) {
-        None => each(case),
-        Some(edit) if edit.drop => {
-            dropped += 1;
-            Ok(())
-        }
-        Some(edit) => each(edit.apply(case)),
-    })?;
-    if let Some(id) = unused.keys().next() {
-        return Err(Error::invalid(format!("there is an edit for `{id}`, and no case has that id")).at(reading.name));
-    }
-    if dropped == reading.cases {
-        return Err(Error::invalid("no cases: every one was left out").at(reading.name));
-    }
-    let hash = blake3::hash(serde_json::json!([reading.hash, edits]).to_string().as_bytes()).to_hex().to_string();
-    Ok(Reading { cases: reading.cases - dropped, hash, ..reading })
 }

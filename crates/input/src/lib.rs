@@ -4,19 +4,24 @@
 //! builds the cases. Both block, and push to a callback, so that memory does not grow with the file.
 
 mod cases;
+mod chat;
 mod columns;
 mod document;
 mod edits;
+mod fields;
+mod grid;
 pub mod limits;
 mod reading;
 mod row;
+mod sink;
 mod source;
 mod spans;
 mod table;
 
-pub use cases::{Options, Shape, fields::field_of, read_cases};
+pub use cases::{Options, Shape, read_cases};
 pub use columns::find_column;
 pub use edits::{Edit, Edits};
+pub use fields::field_of;
 pub use reading::Table;
 pub use row::Row;
 pub use source::Source;

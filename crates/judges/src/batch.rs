@@ -15,7 +15,8 @@ use serde_json::Value;
 
 use crate::{
     BatchState, Fault, Judge,
-    provider::{Provider, Received},
+    http::Received,
+    provider::Provider,
     throttle::LIMIT_PATIENCE,
     wire::{BatchApi, Dropped, Item, Unread},
 };

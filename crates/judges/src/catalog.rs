@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 
 use serde::Deserialize;
 
-use crate::{price::Listed, wire::Protocol};
+use crate::price::Listed;
 
 pub(crate) static CATALOG: LazyLock<Catalog> =
     LazyLock::new(|| serde_json::from_str(include_str!("../data/models.json")).expect("the model list is valid"));
@@ -26,8 +26,8 @@ pub(crate) struct Catalog {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Vendor {
     pub name: String,
-    #[serde(rename = "api", deserialize_with = "crate::wire::protocol")]
-    pub protocol: &'static dyn Protocol,
+    /// The name of its protocol.
+    pub api: String,
     pub url: Option<String>,
     pub url_variables: Vec<String>,
     /// What is taken off the end of a base URL: the protocol adds it, and people often write it too.

@@ -9,7 +9,6 @@ use secrecy::SecretString;
 use crate::{
     JudgeSettings, Settings,
     catalog::{CATALOG, Vendor},
-    wire::Protocol,
 };
 
 /// Reads an environment variable.
@@ -71,10 +70,6 @@ impl Endpoint {
 
     pub fn name(&self) -> String {
         format!("{}:{}", self.alias, self.model)
-    }
-
-    pub fn protocol(&self) -> &'static dyn Protocol {
-        self.vendor.protocol
     }
 
     pub fn max_tokens(&self) -> u32 {

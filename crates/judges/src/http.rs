@@ -80,3 +80,10 @@ pub(crate) fn root_cause(error: &reqwest::Error) -> String {
     let status = || error.status().map_or_else(|| "the request failed".into(), |status| format!("HTTP {status}"));
     causes.last().map_or_else(status, ToString::to_string)
 }
+
+/// What a server answered.
+pub(crate) struct Received {
+    pub status: u16,
+    pub headers: HeaderMap,
+    pub body: Vec<u8>,
+}

@@ -4,10 +4,9 @@ use std::{fmt, path::PathBuf, sync::Arc};
 
 use assize_core::{Error, Key, Reply, Request, Result, Usage};
 use secrecy::SecretString;
-use serde::{Deserialize, Serialize};
 
 use crate::{
-    Backend, Budget, Failure, Limiter, Limits, Notice, Settings,
+    Backend, Budget, Failure, Kind, Limiter, Limits, Notice, Settings,
     catalog::CATALOG,
     embedded::Embedded,
     endpoint::Endpoint,
@@ -25,15 +24,6 @@ const OLLAMA_WINDOW: Window = Window { first: 4, most: 32 };
 /// Enough questions at once to fill the embedded model's batches.
 const EMBEDDED_WINDOW: usize = 64;
 const MOST_CONCURRENCY: usize = 10_000;
-
-/// Which kind of [`Request`] a judge takes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Kind {
-    Chat,
-    Embedded,
-    Decisions,
-}
 
 /// A model that grades. Clones share their connections and their pace.
 #[derive(Clone)]

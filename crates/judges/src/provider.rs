@@ -15,7 +15,7 @@ use secrecy::ExposeSecret;
 use crate::{
     Fault,
     endpoint::Endpoint,
-    http,
+    http::{self, Received},
     price::Price,
     remote::Answered,
     tokens,
@@ -37,13 +37,6 @@ pub(crate) struct Provider {
     calls: AtomicUsize,
     price: OnceLock<Option<Price>>,
     dropped: AtomicU8,
-}
-
-/// What a server answered.
-pub(crate) struct Received {
-    pub status: u16,
-    pub headers: HeaderMap,
-    pub body: Vec<u8>,
 }
 
 impl Provider {

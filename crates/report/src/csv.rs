@@ -5,7 +5,7 @@ use std::{borrow::Cow, io::Write};
 use assize_core::Result;
 use futures::TryStreamExt;
 
-use crate::{Block, Cell, Report, Table, format::unwritten, terminal::inert};
+use crate::{Block, Cell, Report, Table, spool::unwritten, terminal::inert};
 
 pub(crate) async fn write(report: &Report, out: &mut (impl Write + Send)) -> Result<()> {
     let mut writer = ::csv::Writer::from_writer(out);

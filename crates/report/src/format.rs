@@ -9,7 +9,7 @@ use std::{
 
 use assize_core::{Error, Result};
 
-use crate::{LogSafe, Report, csv, html, json, junit, markdown, terminal, xlsx};
+use crate::{LogSafe, Report, csv, html, json, junit, markdown, spool::unwritten, terminal, xlsx};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -114,8 +114,4 @@ impl Report {
         };
         saving.await.map_err(|error| error.at(path.display()))
     }
-}
-
-pub(crate) fn unwritten(error: impl Display) -> Error {
-    Error::unavailable(format!("the report could not be written: {error}"))
 }

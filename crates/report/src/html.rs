@@ -12,9 +12,9 @@ use futures::TryStreamExt;
 use crate::{
     Block, Brief, Report, Tone,
     figures::{count, counted},
-    format::unwritten,
     reviews,
     spool::Spool,
+    spool::unwritten,
     terminal::inert,
 };
 

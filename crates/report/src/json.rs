@@ -7,7 +7,7 @@ use assize_store::REPORT_VERSION;
 use futures::TryStreamExt;
 use serde_json::{Map, Value, json};
 
-use crate::{Listing, Report, format::unwritten};
+use crate::{Listing, Report, spool::unwritten};
 
 impl Report {
     /// The JSON report without its `cases`.

@@ -10,7 +10,7 @@ use assize_core::Result;
 use futures::TryStreamExt;
 
 use crate::{
-    Block, Entry, JunitName, Report, Tone, figures::excerpt, format::unwritten, html::escaped, reviews, spool::Spool,
+    Block, Entry, JunitName, Report, Tone, figures::excerpt, html::escaped, reviews, spool::Spool, spool::unwritten,
     terminal::Screen,
 };
 

@@ -26,13 +26,14 @@ pub mod labels;
 pub mod reading;
 pub mod runs;
 pub mod sheet;
+pub mod stored;
 pub mod suite;
 pub mod team;
 pub mod terminal;
 pub mod verdicts;
 
 pub use format::{Format, check_writable};
-pub use listing::{Brief, Entry, JunitName, Listing};
+pub use listing::{Brief, Entry, JunitName, Listing, texts};
 pub use log_safe::{LogSafe, log_safe};
 pub use report::Report;
 pub use view::{Block, Cell, Chart, Matrix, Table, Tone};

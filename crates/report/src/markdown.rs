@@ -8,8 +8,8 @@ use futures::TryStreamExt;
 use crate::{
     Block, Brief, Cell, Listing, Report, Table, Tone,
     figures::{count, excerpt},
-    format::unwritten,
     reviews,
+    spool::unwritten,
     terminal::inert,
 };
 

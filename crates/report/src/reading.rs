@@ -5,7 +5,7 @@ use assize_core::{Case, LeftoverKind, Reading};
 use crate::{
     Block, Cell, Tone,
     figures::{count, counted, excerpt},
-    runs, verdicts,
+    runs,
 };
 
 /// How many characters of each end of a long text are shown. The end tells whether an answer was cut at the right place.
@@ -13,7 +13,7 @@ const ENDS: usize = 160;
 
 /// One case under its id. Unless `whole`, each text is on one line and without its middle.
 pub fn case(case: &Case, whole: bool) -> Vec<Block> {
-    let quotes = verdicts::texts(case).into_iter().flat_map(|block| match block {
+    let quotes = crate::texts(case).into_iter().flat_map(|block| match block {
         Block::Quotes(quotes) => quotes,
         _ => Vec::new(),
     });

@@ -1,12 +1,10 @@
 //! A command's result, described once for every format.
 
-use assize_analysis::gate::{BaselineResult, Gate, Standing};
-use assize_core::{Error, Gates, Result};
-use assize_store::{Kind, Run, Store};
+use assize_analysis::gate::{Gate, Standing};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{Block, Listing, runs, verdicts};
+use crate::{Block, Listing};
 
 #[derive(Clone, Default)]
 pub struct Report {
@@ -43,24 +41,6 @@ impl Report {
         Self { summary: vec![Block::Text(text.into())], ..Self::default() }
     }
 
-    /// The report of a stored run of any kind, with how it stands against the gates that it was run under.
-    pub async fn of(store: &Store, run: &Run) -> Result<Self> {
-        let mut report = Self::gated(store, run, &run.spec.gates).await?;
-        report.gates.extend(run.summary::<BaselineResult>()?.and_then(|stored| stored.baseline));
-        Ok(report)
-    }
-
-    /// The report of a stored run under `gates`, less any baseline among them.
-    pub async fn gated(store: &Store, run: &Run, gates: &Gates) -> Result<Self> {
-        match run.kind {
-            Kind::Suite => crate::suite::report(store, run, gates).await,
-            Kind::Judge => verdicts::report(store, run, gates).await,
-            Kind::Compare => crate::compare::report(store, run, gates.min_win_rate).await,
-            Kind::Audit => crate::audit::report(store, run).await,
-            other => Err(Error::invalid(format!("a run of `{}` has no report", other.name()))),
-        }
-    }
-
     /// Sets one key of the JSON report.
     pub fn set(&mut self, key: &str, value: impl Serialize) {
         self.json.insert(key.to_owned(), serde_json::json!(value));
@@ -81,7 +61,7 @@ impl Report {
     /// The summary and the rest of the figures, for a format that also shows the record and so needs no footer.
     pub(crate) fn full_summary(&self) -> Vec<Block> {
         let mut blocks = self.gated_summary();
-        blocks.pop_if(|last| !self.record.is_empty() && runs::is_footer(last));
+        blocks.pop_if(|last| !self.record.is_empty() && is_footer(last));
         blocks.extend(self.more.iter().cloned());
         blocks
     }
@@ -99,4 +79,8 @@ impl Report {
         let (headline, rest) = self.summary.split_at(self.summary.len().min(1));
         headline.iter().cloned().chain(self.gates.iter().map(line)).chain(rest.iter().cloned()).collect()
     }
+}
+
+fn is_footer(block: &Block) -> bool {
+    matches!(block, Block::Facts(facts) if facts.first().is_some_and(|(name, _)| name == "Run"))
 }

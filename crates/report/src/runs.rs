@@ -4,8 +4,8 @@ use assize_analysis::{
     compare::Comparison,
     summary::{Lead, Summary},
 };
-use assize_core::{Error, LeftoverKind, Reading, Result};
-use assize_store::{Exchange, Forecast, Kind, Run, RunStatus, Store};
+use assize_core::{LeftoverKind, Reading};
+use assize_store::{Forecast, Kind, Run, RunStatus};
 use serde_json::{Value, json};
 
 use crate::{
@@ -128,10 +128,6 @@ pub fn footer(run: &Run) -> Block {
     Block::facts(facts)
 }
 
-pub(crate) fn is_footer(block: &Block) -> bool {
-    matches!(block, Block::Facts(facts) if facts.first().is_some_and(|(name, _)| name == "Run"))
-}
-
 /// The one figure by which a list of runs shows a run's result.
 #[derive(Debug, Clone, Copy)]
 pub enum ListedResult {
@@ -217,34 +213,4 @@ pub fn forecast(run: &Run, forecast: &Forecast) -> Report {
     report.summary.extend(forecast.prompt.iter().map(|prompt| Block::quote("The first prompt", prompt)));
     report.set_all(forecast);
     report
-}
-
-/// One case of a stored run, with the exact prompts and replies behind it.
-pub async fn case(store: &Store, run: &Run, id: &str, exchanges: Vec<Exchange>) -> Result<Report> {
-    let position = store.position(run, id).await?;
-    let cases = Report::of(store, run).await?.cases;
-    let entry = match &cases {
-        Some(cases) => cases.at(&[position]).await?.pop(),
-        None => None,
-    };
-    let entry = entry.ok_or_else(|| Error::not_found(format!("run {} does not list its cases", run.id)))?;
-    let brief = entry.brief();
-    let mut report = Report::new(format!("Case {} of run {}", excerpt(id, 80), run.id));
-    report.summary.push(Block::Headline { tone: brief.tone, text: brief.verdict.to_owned(), detail: brief.because });
-    report.summary.extend(crate::reviews::detail(brief.review.as_ref()));
-    let reviews = store.reviews_at(run, &[position]).await?;
-    report.summary.extend(crate::labels::reviews(&reviews));
-    report.set("reviews", reviews);
-    report.summary.extend(entry.detail());
-    for exchange in &exchanges {
-        let about: Vec<_> = [&exchange.label, &exchange.judge].into_iter().flatten().map(String::as_str).collect();
-        let prompt = exchange.prompt.as_deref().unwrap_or("This version of assize words the request differently.");
-        report.summary.push(Block::Heading(format!("Request {}: {}", exchange.key, about.join(", "))));
-        report.summary.extend([Block::quote("Prompt", prompt), Block::quote("Reply", &exchange.reply.text)]);
-    }
-    report.set("run", &run.id);
-    report
-        .set_all(entry.json().and_then(|json| serde_json::from_str::<Value>(&json)).map_err(crate::format::unwritten)?);
-    report.set("exchanges", exchanges);
-    Ok(report)
 }

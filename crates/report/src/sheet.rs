@@ -4,7 +4,7 @@ use assize_analysis::labels::{Answers, Item, LabelQuestion, Sheet, header};
 use assize_core::Result;
 use rust_xlsxwriter::{DataValidation, DataValidationRule, Format, FormatAlign, FormatBorder, Workbook, XlsxError};
 
-use crate::{csv::is_formula, format::unwritten};
+use crate::{csv::is_formula, spool::unwritten};
 
 /// A cell of Excel holds 32,767 UTF-16 units. A longer text goes on in the next column.
 const CELL_UNITS: usize = 32_000;

@@ -1,11 +1,12 @@
 //! Holds a report's cases back, on disk once they are many, for the formats that state their counts first.
 
-use std::io::{self, BufReader, BufWriter, Read, Seek, Write};
+use std::{
+    fmt::Display,
+    io::{self, BufReader, BufWriter, Read, Seek, Write},
+};
 
-use assize_core::Result;
+use assize_core::{Error, Result};
 use tempfile::SpooledTempFile;
-
-use crate::format::unwritten;
 
 const IN_MEMORY: usize = 4 << 20;
 const BUFFER: usize = 1 << 16;
@@ -33,4 +34,8 @@ impl Write for Spool {
     fn flush(&mut self) -> io::Result<()> {
         self.0.flush()
     }
+}
+
+pub(crate) fn unwritten(error: impl Display) -> Error {
+    Error::unavailable(format!("the report could not be written: {error}"))
 }

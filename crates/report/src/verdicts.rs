@@ -12,7 +12,7 @@ use crate::{
     reviews, runs,
 };
 
-pub use case::{Judged, Layout, texts};
+pub use case::{Judged, Layout};
 pub(crate) use case::{warning_blocks, warning_cell};
 
 /// The most criteria that the terminal lists. The other formats list all.

@@ -6,7 +6,7 @@ use assize_core::Result;
 use futures::{FutureExt, TryStreamExt};
 use rust_xlsxwriter::{Format, FormatAlign, FormatBorder, Workbook, Worksheet, XlsxError};
 
-use crate::{Block, Cell, Report, Tone, csv::is_formula, figures::cut, format::unwritten, terminal::inert};
+use crate::{Block, Cell, Report, Tone, csv::is_formula, figures::cut, spool::unwritten, terminal::inert};
 
 /// Excel's limits: the rows of a sheet under its header, and the UTF-16 units of a cell less room for a remark.
 const ROWS: u32 = 1_048_575;

@@ -73,7 +73,7 @@ impl Project {
     /// One case of a stored run, with its prompts and replies.
     pub async fn case(&self, run: &Run, id: &str) -> Result<assize_report::Report> {
         let exchanges = self.exchanges(run, self.store.position(run, id).await?).await?;
-        assize_report::runs::case(&self.store, run, id, exchanges).await
+        assize_report::stored::case(&self.store, run, id, exchanges).await
     }
 
     /// A built-in or saved rubric, for a caller who must not reach files.

@@ -6,7 +6,7 @@ use axum::{
     Json,
     body::{Body, to_bytes},
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, StatusCode, Uri, header, uri::Authority},
+    http::{HeaderMap, HeaderValue, StatusCode, header, uri::Authority},
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -15,8 +15,10 @@ use crate::{
     App,
     fault::{Answer, Fault},
     pages::Page,
-    who::Who,
+    who::{Who, is_api},
 };
+
+pub(crate) const BODY_MB: usize = 16;
 
 const HEADERS: [(&str, &str); 7] = [
     (
@@ -32,10 +34,6 @@ const HEADERS: [(&str, &str); 7] = [
     ("cross-origin-resource-policy", "same-origin"),
     ("cache-control", "no-store"),
 ];
-
-pub(crate) fn is_api(uri: &Uri) -> bool {
-    uri.path().starts_with("/api/") || matches!(uri.path(), "/ready" | "/metrics")
-}
 
 pub(crate) async fn guard(State(app): State<App>, request: Request, next: Next) -> Response {
     let api = is_api(request.uri());
@@ -109,7 +107,7 @@ async fn rejection(status: StatusCode, body: Body) -> Fault {
     let said = to_bytes(body, 1 << 16).await.unwrap_or_default();
     match status {
         StatusCode::PAYLOAD_TOO_LARGE => {
-            Fault::new(status, format!("the request is larger than the limit of {} MB", crate::routes::BODY_MB))
+            Fault::new(status, format!("the request is larger than the limit of {} MB", BODY_MB))
         }
         StatusCode::NOT_FOUND => Fault::new(status, "there is nothing at this address"),
         _ if said.is_empty() => Fault::new(status, status.canonical_reason().unwrap_or_default().to_lowercase()),

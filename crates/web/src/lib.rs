@@ -11,6 +11,7 @@ mod guard;
 mod jobs;
 mod metrics;
 mod oidc;
+mod openapi;
 mod operations;
 mod pages;
 mod routes;

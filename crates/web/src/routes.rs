@@ -14,11 +14,12 @@ use utoipa_axum::{router::UtoipaMethodRouter, routes as documented};
 use crate::{
     App,
     Role::{self, Admin, Anyone, Reviewer, Viewer},
-    api, assets, guard, operations, pages, who,
+    api, assets,
+    guard::{self, BODY_MB},
+    operations, pages, who,
 };
 
 /// The largest body that is not an upload, in megabytes.
-pub(crate) const BODY_MB: usize = 16;
 
 /// One method at one path.
 pub struct Route {
@@ -35,7 +36,7 @@ pub struct Route {
 pub fn routes() -> Vec<Route> {
     vec![
         api(Anyone, documented!(api::health)),
-        api(Viewer, documented!(api::openapi)),
+        api(Viewer, documented!(crate::openapi::openapi)),
         api(Viewer, documented!(api::library::judges)),
         api(Viewer, documented!(api::library::rubrics)),
         api(Viewer, documented!(api::library::rubric)),

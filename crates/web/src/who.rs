@@ -8,7 +8,7 @@ use assize_store::{
 use axum::{
     Extension,
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, Method, StatusCode, header},
+    http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header},
     middleware::Next,
     response::{IntoResponse, Redirect, Response},
 };
@@ -16,7 +16,7 @@ use blake3::Hash;
 use chrono::{TimeDelta, Utc};
 use percent_encoding::percent_decode_str;
 
-use crate::{App, fault::Fault, form::encode, guard::is_api};
+use crate::{App, fault::Fault, form::encode};
 
 const SESSION: &str = "assize_session";
 const NAME: &str = "assize_name";
@@ -206,4 +206,8 @@ impl Token {
     pub fn is(&self, secret: &str) -> bool {
         blake3::hash(secret.trim().as_bytes()) == self.0
     }
+}
+
+pub(crate) fn is_api(uri: &Uri) -> bool {
+    uri.path().starts_with("/api/") || matches!(uri.path(), "/ready" | "/metrics")
 }

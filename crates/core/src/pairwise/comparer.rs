@@ -8,8 +8,9 @@ use serde_json::json;
 use super::{Order, Pick, Winner, outputs};
 use crate::{
     Case, Chat, Criterion, Error, Reply, Request, Result, Rubric,
-    prompt::{Phrases, Setting, Template, blocks, label_is_never_sent, same_name},
+    prompt::{Phrases, Setting, Template, blocks, same_name},
     reply::{Choice, Unreadable, read_preference, states_reply_format},
+    template::label_is_never_sent,
 };
 
 /// The fields that both outputs share, in the order that a judge reads them.

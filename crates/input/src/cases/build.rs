@@ -3,13 +3,10 @@
 use assize_core::{Case, Error, Passages, Result, Rival, Trace};
 use serde_json::Value;
 
-use super::{
-    Shape, chat,
-    fields::{Field, Mapping},
-    lists,
-};
+use super::{Shape, lists, mapping::Mapping, transcript};
 use crate::{
-    Row,
+    Row, chat,
+    fields::Field,
     row::{Cell, same_name},
 };
 
@@ -25,7 +22,7 @@ pub(super) fn case(mut row: Row, mapping: &Mapping) -> Result<Case> {
         id: name(take(Field::Id)).unwrap_or_default(),
         reference: lists::texts(take(Field::Reference)),
         context: Passages::of(lists::texts(take(Field::Context))),
-        history: chat::history(take(Field::History)).map_err(within(Field::History))?,
+        history: transcript::history(take(Field::History)).map_err(within(Field::History))?,
         trace: trace(take(Field::Trace)).map_err(within(Field::Trace))?,
         group: name(take(Field::Group)),
         label: Some(take(Field::Label)).filter(|label| !label.is_blank()).map(Cell::into_value),
@@ -43,12 +40,12 @@ pub(super) fn case(mut row: Row, mapping: &Mapping) -> Result<Case> {
     let mut said = Said { input: None, output: present(take(output)).map(Cell::into_text) };
     match take(Field::Input) {
         Cell::Json(turns) if chat::is_transcript(&turns) => {
-            chat::fill(&mut case, &mut said, &turns, mapping.shape).map_err(within(Field::Input))?;
+            transcript::fill(&mut case, &mut said, &turns, mapping.shape).map_err(within(Field::Input))?;
         }
         input => said.input = present(input).map(Cell::into_text),
     }
     if let Some(turns) = lists::structured(take(Field::Messages)) {
-        chat::fill(&mut case, &mut said, &turns, mapping.shape).map_err(within(Field::Messages))?;
+        transcript::fill(&mut case, &mut said, &turns, mapping.shape).map_err(within(Field::Messages))?;
     }
     case.input = match (name(take(Field::Instruction)), said.input) {
         (Some(instruction), Some(input)) if !input.trim().is_empty() => format!("{instruction}\n\n{input}"),

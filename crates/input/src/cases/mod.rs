@@ -1,16 +1,17 @@
 //! Rows into cases.
 
 mod build;
-pub(crate) mod chat;
-pub(crate) mod fields;
+mod edited;
 mod ids;
 mod lists;
+mod mapping;
+mod transcript;
 
 use assize_core::{Case, Error, LeftoverKind, Reading, Result};
-use fields::Mapping;
 use ids::Ids;
+use mapping::Mapping;
 
-use crate::{Source, Table, read_rows, row::Cell, table::JsonHasher};
+use crate::{Source, Table, columns::Columns, read_rows, row::Cell, table::JsonHasher};
 
 /// How to read a file as cases.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -41,9 +42,9 @@ pub enum Shape {
 /// returns. An error from `each` ends the reading and is returned as it is.
 pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) -> Result<()>) -> Result<Reading> {
     if let Source::Edited { source, edits } = source {
-        return crate::edits::read_edited(*source, &edits, options, each);
+        return edited::read_edited(*source, &edits, options, each);
     }
-    fields::check_overrides(&options.columns)?;
+    crate::fields::check_overrides(&options.columns)?;
     let name = source.name();
     let mut ids = Ids::default();
     let mut give = |mut case: Case| {
@@ -81,8 +82,6 @@ pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) 
     })
 }
 
-type Columns = Vec<(String, String)>;
-
 fn mapped_cases(
     source: Source,
     options: &Options,
@@ -91,7 +90,7 @@ fn mapped_cases(
     let name = source.name();
     let mut mapping: Option<Mapping> = None;
     let mut notes = Table::default();
-    let mut table = read_rows(source, options.sheet.as_deref(), &fields::wanted(options), &mut |row| {
+    let mut table = read_rows(source, options.sheet.as_deref(), &mapping::wanted(options), &mut |row| {
         let mapping = match &mut mapping {
             Some(mapping) if mapping.fits(&row) => mapping,
             stale => stale.insert(Mapping::find(&row, options, stale.as_ref()).map_err(|error| error.at(&name))?),

@@ -14,9 +14,10 @@ pub(crate) mod text;
 use assize_core::{Error, Result};
 
 use crate::{
-    cases::fields::field_of,
+    fields::field_of,
+    grid::Line,
     row::{Cell, Place},
-    table::{Sink, grid::Line},
+    sink::Sink,
 };
 
 pub(crate) enum Part {

@@ -7,7 +7,7 @@ use anydoc::{
 use assize_core::{Error, Result};
 
 use super::{Part, Piece, Style, join, split_bold_question, tables};
-use crate::{row::Place, table::grid::Line};
+use crate::{grid::Line, row::Place};
 
 pub(crate) fn parse(bytes: &[u8], format: anydoc::Format) -> Result<Document> {
     anydoc::to_document(bytes, format).map_err(|error| match error {

@@ -4,9 +4,9 @@ use assize_core::LeftoverKind;
 
 use super::{Piece, Style, marks, pairs::Found};
 use crate::{
-    cases::fields::field_of,
+    fields::field_of,
+    grid::{Line, guess_header},
     row::same_name,
-    table::grid::{Line, guess_header},
 };
 
 /// What the table holds, if it has a pair a row. Where the text around it has questions of its own, a table counts

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
 use super::{Part, Piece, Style, marks, split_bold_question};
-use crate::{row::Place, table::grid::Line};
+use crate::{grid::Line, row::Place};
 
 /// What Markdown makes of a line.
 #[derive(Clone, PartialEq)]

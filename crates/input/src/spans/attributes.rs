@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::Span;
 use crate::{
-    cases::chat::{self, ChatMessage, decoded},
+    chat::{self, ChatMessage, decoded},
     row::Cell,
 };
 

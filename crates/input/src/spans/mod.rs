@@ -6,11 +6,9 @@ mod step;
 
 use std::collections::{HashMap, HashSet};
 
-use assize_core::{Case, Error, LeftoverKind, Message, Passages, Result, Trace, TraceStatus};
+use assize_core::{Case, Message, Passages, Result, Trace, TraceStatus};
 use serde_json::Value;
 use span::Kind;
-
-use crate::{row::Place, table::Sink};
 
 pub(crate) use span::{Span, collect, is_export};
 
@@ -32,28 +30,8 @@ fn spans_in(otlp: &Value) -> Result<Vec<Span>> {
     collect(otlp, &mut spans).map(|()| spans)
 }
 
-/// Gives the spans that a file held to `sink`, as a row for each trace.
-pub(crate) fn read(spans: Vec<Span>, sink: &mut Sink) -> Result<()> {
-    for (number, spans) in (1..).zip(traces(spans)) {
-        let place = format!("trace {}", spans[0].trace);
-        match run(&spans) {
-            Some(Run { case, recorded: true }) => sink.object(Place::Item(number), case.to_row())?,
-            // Judged as an empty answer, it would fail for what only the recording lacks.
-            Some(_) => sink.table.leave_case(place, LeftoverKind::Unanswered, "its spans record no output"),
-            None => sink.table.leave(place, LeftoverKind::Unread, "it has no OpenInference or GenAI span"),
-        }
-    }
-    if sink.table.rows == 0 {
-        return Err(Error::invalid("no trace in this OpenTelemetry export records an output").help(
-            "spans need `output.value` or `gen_ai.output.messages`; many instrumentations record them only with \
-             OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT set",
-        ));
-    }
-    Ok(())
-}
-
 /// The spans of each trace in order of their start. An exporter that retries sends a span twice.
-fn traces(mut spans: Vec<Span>) -> Vec<Vec<Span>> {
+pub(crate) fn traces(mut spans: Vec<Span>) -> Vec<Vec<Span>> {
     spans.sort_by_key(Span::order);
     let mut seen = HashSet::new();
     spans.retain(|span| span.id.is_empty() || seen.insert((span.trace.clone(), span.id.clone())));
@@ -67,14 +45,14 @@ fn traces(mut spans: Vec<Span>) -> Vec<Vec<Span>> {
     traces
 }
 
-struct Run {
-    case: Case,
+pub(crate) struct Run {
+    pub case: Case,
     /// Whether the spans tell how it ended, by an output or an error.
-    recorded: bool,
+    pub recorded: bool,
 }
 
 /// `None` when no span is about a model, a tool or an agent.
-fn run(all: &[Span]) -> Option<Run> {
+pub(crate) fn run(all: &[Span]) -> Option<Run> {
     let spans: Vec<_> = all.iter().filter(|span| span.kind().is_some()).collect();
     let (first, last) = (*spans.first()?, *spans.iter().max_by_key(|span| span.end)?);
     let root = Some(first).filter(|first| first.kind() == Some(Kind::Chain) && encloses(first, all, &spans));

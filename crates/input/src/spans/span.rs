@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use crate::row::Cell;
 
 pub(crate) struct Span {
-    pub(super) trace: String,
+    pub trace: String,
     pub(super) id: String,
     pub(super) parent: String,
     pub(super) name: String,

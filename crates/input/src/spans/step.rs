@@ -7,7 +7,7 @@ use super::{
     attributes::{self, Side},
     span::{Kind, Span, milliseconds},
 };
-use crate::cases::chat::decoded;
+use crate::chat::decoded;
 
 pub(super) fn step(span: &Span) -> Step {
     let step = match span.kind() {

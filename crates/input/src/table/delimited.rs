@@ -4,13 +4,11 @@ use std::io::{self, Read};
 
 use assize_core::{Error, Result};
 
-use super::{
-    Sink,
-    grid::{self, Guess, Line, tidy},
-};
 use crate::{
+    grid::{self, Guess, Line, tidy},
     limits,
     row::Place,
+    sink::Sink,
     source::{Text, head, mixed_encodings},
 };
 

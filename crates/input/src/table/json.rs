@@ -13,10 +13,10 @@ use serde::{
 };
 use serde_json::{Map, Value, value::RawValue};
 
-use super::Sink;
 use crate::{
     limits,
     row::{Cell, Place, same_name},
+    sink::Sink,
     source::{Text, head, mixed_encodings, unreadable},
     spans,
 };

@@ -2,11 +2,11 @@
 
 mod delimited;
 mod format;
-pub(crate) mod grid;
 mod json;
 mod panics;
 mod parquet;
 mod sheets;
+mod traces;
 mod yaml;
 
 use std::{
@@ -18,12 +18,7 @@ use assize_core::{Error, Result};
 use format::{Binary, Textual};
 use serde_json::{Map, Value};
 
-use crate::{
-    Row, Source, Table, document,
-    row::{Cell, Headers, Place},
-    source::Content,
-    spans::{self, Span},
-};
+use crate::{Row, Source, Table, document, row::Place, sink::Sink, source::Content};
 
 /// Reads any table, and gives each row to `each` in order.
 ///
@@ -52,39 +47,6 @@ pub fn read_rows(
         Ok(Err(error)) => Err(error.at(name)),
         Err(panic) if stopped => panic::resume_unwind(panic),
         Err(_) => Err(Error::invalid("the file is damaged: its parser gave up on it").at(name)),
-    }
-}
-
-/// Where a format's reader puts what it finds.
-pub(crate) struct Sink<'a> {
-    pub table: Table,
-    pub headers: Arc<Headers>,
-    pub wanted: &'a [&'a str],
-    /// The OpenTelemetry spans so far. They become rows at the end, since a trace's spans come in any order.
-    spans: Option<Vec<Span>>,
-    each: &'a mut dyn FnMut(Row) -> Result<()>,
-}
-
-impl Sink<'_> {
-    /// A row whose cells are in the order of `self.headers`.
-    pub fn row(&mut self, place: Place, cells: Vec<Cell>) -> Result<()> {
-        let row = Row { headers: Arc::clone(&self.headers), cells, place };
-        row.check_limits()?;
-        self.table.rows += 1;
-        (self.each)(row)
-    }
-
-    /// A row that names its own columns.
-    pub fn keyed<K: AsRef<str>>(&mut self, place: Place, pairs: impl IntoIterator<Item = (K, Cell)>) -> Result<()> {
-        let mut cells = Vec::with_capacity(self.headers.names.len());
-        for (key, cell) in pairs {
-            self.headers.put(&mut cells, key.as_ref(), cell).map_err(|error| error.at(place))?;
-        }
-        self.row(place, cells)
-    }
-
-    pub fn object(&mut self, place: Place, object: Map<String, Value>) -> Result<()> {
-        self.keyed(place, object.into_iter().map(|(key, value)| (key, value.into())))
     }
 }
 
@@ -129,7 +91,7 @@ fn read_text(content: &Content, extension: &str, sink: &mut Sink) -> Result<()> 
         Textual::Prose => document::read(document::text::parts(&text.whole()?), sink),
         Textual::Json => {
             json::read(&text, sink)?;
-            sink.spans.take().map_or(Ok(()), |spans| spans::read(spans, sink))
+            sink.spans.take().map_or(Ok(()), |spans| traces::read(spans, sink))
         }
     }
 }

@@ -6,9 +6,9 @@ use parquet::{
     record::Field,
 };
 
-use super::Sink;
 use crate::{
     row::{Cell, Place},
+    sink::Sink,
     source::{Content, unreadable},
 };
 

@@ -7,8 +7,8 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
-use super::{Sink, json};
-use crate::row::Place;
+use super::json;
+use crate::{row::Place, sink::Sink};
 
 pub(super) fn read(text: &str, sink: &mut Sink) -> Result<()> {
     let options = serde_saphyr::options! {

@@ -12,7 +12,6 @@ use crate::endpoint::Endpoint;
 
 const VERSION: &str = "2026-10-21";
 
-#[derive(Debug)]
 pub(super) struct Anthropic;
 
 impl Protocol for Anthropic {

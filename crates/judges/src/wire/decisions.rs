@@ -12,7 +12,6 @@ fn id(index: usize) -> String {
     format!("q{index}")
 }
 
-#[derive(Debug)]
 pub(super) struct OpenAi;
 
 impl Protocol for OpenAi {
@@ -71,7 +70,6 @@ impl Protocol for OpenAi {
     }
 }
 
-#[derive(Debug)]
 pub(super) struct Gemini;
 
 impl Protocol for Gemini {

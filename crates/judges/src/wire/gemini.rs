@@ -10,7 +10,6 @@ use serde_json::value::RawValue;
 use super::{BatchApi, Dropped, Extra, Prompt, Protocol, Unread, key_header};
 use crate::endpoint::Endpoint;
 
-#[derive(Debug)]
 pub(super) struct Gemini;
 
 impl Protocol for Gemini {

@@ -8,7 +8,7 @@ mod headers;
 mod openai;
 mod rejection;
 
-use std::{borrow::Cow, fmt::Debug};
+use std::borrow::Cow;
 
 use assize_core::{Error, Reply, Request, Result};
 pub use batch::BatchState;
@@ -18,13 +18,13 @@ use openai::Dialect;
 pub(crate) use rejection::Rejection;
 use reqwest::Url;
 use secrecy::ExposeSecret;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::Serialize;
 use serde_json::value::RawValue;
 
 use crate::{Kind, endpoint::Endpoint};
 
 /// How one kind of server is spoken to. Its addresses, variables and prices are in `data/models.json`.
-pub(crate) trait Protocol: Sync + Debug {
+pub(crate) trait Protocol: Sync {
     fn url(&self, endpoint: &Endpoint) -> Url;
 
     /// The headers of every request, the key's among them.
@@ -54,20 +54,21 @@ pub(crate) trait Protocol: Sync + Debug {
     }
 }
 
-/// The protocol that a provider's `api` names in `data/models.json`.
-pub(crate) fn protocol<'de, D: Deserializer<'de>>(name: D) -> Result<&'static dyn Protocol, D::Error> {
-    Ok(match <&str>::deserialize(name)? {
-        "openai" => &Dialect::OpenAi,
-        "azure" => &Dialect::Azure,
-        "deepseek" => &Dialect::DeepSeek,
-        "ollama" => &Dialect::Ollama,
-        "openrouter" => &Dialect::OpenRouter,
-        "anthropic" => &anthropic::Anthropic,
-        "gemini" => &gemini::Gemini,
-        "openai-decisions" => &decisions::OpenAi,
-        "gemini-decisions" => &decisions::Gemini,
-        other => return Err(serde::de::Error::custom(format!("unknown protocol `{other}`"))),
-    })
+impl Endpoint {
+    pub fn protocol(&self) -> &'static dyn Protocol {
+        match self.vendor.api.as_str() {
+            "openai" => &Dialect::OpenAi,
+            "azure" => &Dialect::Azure,
+            "deepseek" => &Dialect::DeepSeek,
+            "ollama" => &Dialect::Ollama,
+            "openrouter" => &Dialect::OpenRouter,
+            "anthropic" => &anthropic::Anthropic,
+            "gemini" => &gemini::Gemini,
+            "openai-decisions" => &decisions::OpenAi,
+            "gemini-decisions" => &decisions::Gemini,
+            other => unreachable!("data/models.json names the protocol `{other}`"),
+        }
+    }
 }
 
 /// Something that we add to a request by default, and can do without.

@@ -6,7 +6,7 @@ use assize_core::Error;
 use serde_json::Value;
 
 use super::{Dropped, Extra, headers};
-use crate::{Fault, catalog::CATALOG, endpoint::Endpoint, provider::Received};
+use crate::{Fault, catalog::CATALOG, endpoint::Endpoint, http::Received};
 
 const LONGEST_MESSAGE: usize = 400;
 

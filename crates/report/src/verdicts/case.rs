@@ -15,6 +15,7 @@ use crate::{
     Block, Brief, Cell, Entry,
     figures::{excerpt, percent},
     reviews::{self, Reviews},
+    texts,
 };
 
 /// What all the cases of a run share.
@@ -207,29 +208,6 @@ impl Judged {
         });
         [table].into_iter().chain(sum).collect()
     }
-}
-
-/// What a case says: its history, input, context, output and references, and what an agent did on the way.
-pub fn texts(case: &Case) -> Vec<Block> {
-    let labelled =
-        |label: &str, system: &Option<String>| system.as_ref().map_or(label.to_owned(), |by| format!("{label} ({by})"));
-    let mut blocks: Vec<_> =
-        case.history.iter().map(|turn| Block::quote(format!("Earlier: {}", turn.role), turn.text())).collect();
-    let input = labelled("Input", &case.place);
-    blocks.extend((!case.input.is_empty()).then(|| Block::quote(input, &case.input)));
-    blocks.extend(case.context_text().into_iter().map(|context| Block::quote("Context", context)));
-    blocks.push(match &case.rival {
-        None => Block::quote(labelled("Output", &case.system), &case.output),
-        Some(rival) => Block::Quotes(vec![
-            (labelled("Output A", &case.system), case.output.clone()),
-            (labelled("Output B", &rival.system), rival.output.clone()),
-        ]),
-    });
-    blocks.extend((!case.reference.is_empty()).then(|| Block::quote("Reference", case.reference.join("\n"))));
-    blocks.extend(
-        case.trace.iter().filter(|trace| !trace.steps.is_empty()).map(|trace| Block::quote("Trace", trace.to_string())),
-    );
-    blocks
 }
 
 fn status(grade: &Grade) -> Cell {

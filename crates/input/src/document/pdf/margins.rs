@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use assize_core::LeftoverKind;
 
 use super::Row;
-use crate::{cases::fields::field_of, document::marks, table::Sink};
+use crate::{document::marks, fields::field_of, sink::Sink};
 
 /// How far up a page its footer reaches, in points: an inch and a little.
 const FOOTER: f32 = 80.0;

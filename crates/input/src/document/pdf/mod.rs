@@ -16,7 +16,7 @@ use pdf_inspector::{
 };
 
 use super::{Part, marks, office};
-use crate::{limits, row::Place, table::Sink};
+use crate::{limits, row::Place, sink::Sink};
 
 /// Positions this close, in points, are the same.
 const NEAR: f32 = 2.5;

@@ -11,10 +11,10 @@ use super::{
     flow,
 };
 use crate::{
-    cases::fields::field_of,
     document::{join, marks},
+    fields::field_of,
+    grid::Line,
     row::{Place, same_name},
-    table::grid::Line,
 };
 
 pub(super) enum Region {

@@ -9,11 +9,11 @@ use std::collections::HashMap;
 use assize_core::{Error, LeftoverKind, Result};
 use calamine::Dimensions;
 
-use super::{
-    Sink,
+use crate::{
     grid::{self, Line},
+    row::{Place, same_name},
+    sink::Sink,
 };
-use crate::row::{Place, same_name};
 
 pub(super) use {ods::open as open_ods, xls::open as open_xls, xlsx::Streamed};
 

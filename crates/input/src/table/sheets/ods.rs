@@ -8,10 +8,10 @@ use quick_xml::events::{BytesStart, Event};
 
 use super::{Loaded, LoadedSheet, broken, put};
 use crate::{
+    grid::{Line, tidy},
     limits,
     row::Place,
     source::Content,
-    table::grid::{Line, tidy},
 };
 
 pub(in crate::table) fn open(content: &Content) -> Result<Loaded> {

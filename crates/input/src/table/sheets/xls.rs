@@ -9,8 +9,8 @@ use calamine::{Data, Reader, SheetType, SheetVisible, Xls};
 use super::{Loaded, LoadedSheet, broken, put};
 use crate::{
     document::office,
+    grid::{Line, tidy},
     row::Place,
-    table::grid::{Line, tidy},
 };
 
 pub(in crate::table) fn open(bytes: &[u8]) -> Result<Loaded> {

@@ -8,9 +8,9 @@ use ssfmt::{DateSystem, FormatOptions, NumberFormat};
 
 use super::{Lines, Sheet, Workbook, broken, put};
 use crate::{
+    grid::{Line, tidy},
     row::Place,
     source::{Content, ReadSeek},
-    table::grid::{Line, tidy},
 };
 
 pub(in crate::table) struct Streamed<'a> {

@@ -4,11 +4,13 @@ use std::{collections::HashSet, sync::Arc};
 
 use assize_core::{LeftoverKind, Result};
 
-use super::Sink;
-use crate::row::{Cell, Place, letters};
+use crate::{
+    row::{Cell, Place, letters},
+    sink::Sink,
+};
 
 /// How many rows with text are searched for the header.
-pub(super) const HEADER_WINDOW: usize = 50;
+pub(crate) const HEADER_WINDOW: usize = 50;
 
 /// A row of cells, before it is known to be a title, the header or data.
 #[derive(Clone)]
@@ -33,7 +35,7 @@ impl Line {
 }
 
 /// A cell without stray spaces, and with `\n` for its line ends. Several lines keep their indent: they may be code.
-pub(super) fn tidy(cell: &str) -> String {
+pub(crate) fn tidy(cell: &str) -> String {
     let cell = cell.trim_end();
     if cell.bytes().any(|byte| byte == b'\n' || byte == b'\r') {
         cell.replace("\r\n", "\n").replace('\r', "\n")
@@ -69,7 +71,7 @@ pub(crate) fn guess_header(lines: &[Line], wanted: &[&str]) -> Guess {
 }
 
 /// Takes the header from `lines`, and the rows below it. `check` sees the header and each row of data.
-pub(super) fn read(
+pub(crate) fn read(
     mut lines: impl Iterator<Item = Result<Line>>,
     sink: &mut Sink,
     mut check: impl FnMut(&Line, &Line) -> Result<()>,

@@ -1,6 +1,5 @@
 //! A case that carries its own turns and graders. Suite files and the Python classes are both loaded into this.
 
-mod attempts;
 mod grader;
 
 use std::path::PathBuf;
@@ -10,8 +9,10 @@ use serde_json::{Map, Value, json};
 
 use crate::{Answer, AnsweredTurn, Attempt, Case, Message, Passages, Seconds, gold};
 
-pub use attempts::EXECUTION;
 pub use grader::{Function, Grader, GraderKind, JudgedRubric};
+
+/// The name of the grade that an agent's crash or time-out leaves.
+pub const EXECUTION: &str = "execution";
 
 /// A test case that is ready to run.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -7,11 +7,10 @@ use minijinja::{
     machinery::{Token, tokenize},
     syntax::SyntaxConfig,
     tests,
-    value::{Serde, ValueKind},
+    value::ValueKind,
 };
 
-use super::{Setting, column_of, label_is_never_sent};
-use crate::{Case, Error, Result};
+use crate::{Error, Result};
 
 const MAX_SOURCE: usize = 1 << 20;
 const MAX_RENDERED: usize = 64 << 20;
@@ -47,17 +46,9 @@ impl Template {
         &self.variables
     }
 
-    /// The prompt for `case`, or `None` when it prints something that the case lacks.
-    pub fn render(&self, case: &Case, setting: &Setting) -> Result<Option<String>> {
-        self.render_with(case, setting, &[])
-    }
-
-    /// As [`Template::render`], with `given` variables that take the place of the case's.
-    pub fn render_with(&self, case: &Case, setting: &Setting, given: &[(&str, &str)]) -> Result<Option<String>> {
-        let values = self.variables.iter().filter_map(|name| {
-            let given = given.iter().find(|(given, _)| given == name).map(|(_, text)| Value::from(*text));
-            Some((name.as_str(), given.or_else(|| value(case, setting, name))?))
-        });
+    /// The prompt with each variable's `value`, or `None` when it prints one that has none.
+    pub(crate) fn fill(&self, value: impl Fn(&str) -> Option<Value>) -> Result<Option<String>> {
+        let values = self.variables.iter().filter_map(|name| Some((name.as_str(), value(name)?)));
         let template = self.environment.get_template(NAME).map_err(|error| explain(&error))?;
         let mut rendered = Bounded(Vec::new());
         match template.render_captured_to(Value::from_pairs(values), &mut rendered) {
@@ -65,18 +56,6 @@ impl Template {
             Err(error) if error.kind() == ErrorKind::UndefinedError => Ok(None),
             Err(error) => Err(explain(&error)),
         }
-    }
-}
-
-fn value(case: &Case, setting: &Setting, name: &str) -> Option<Value> {
-    match (setting.field(name), setting.text(case, name)) {
-        // A first turn has no history, and that is no reason to skip it.
-        ("input" | "output" | "history", text) => Some(text.unwrap_or_default().into()),
-        ("references", Some(_)) => Some(case.reference.iter().collect()),
-        (column, text) => match column_of(case, column) {
-            Some(nested) if text.is_some() && (nested.is_object() || nested.is_array()) => Some(Serde(nested).into()),
-            _ => text.map(Value::from),
-        },
     }
 }
 
@@ -157,4 +136,9 @@ impl io::Write for Bounded {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+pub(crate) fn label_is_never_sent() -> Error {
+    Error::invalid("`label` is never sent to a judge")
+        .help("a judge that saw people's grades could not be measured against them")
 }

@@ -1,13 +1,10 @@
 //! From the attempts at a test to its outcome, as they were graded or under another rubric.
 
-use super::{Grader, Test};
 use crate::{
     Answer, Attempt, Case, Grade, GraderResult, Key, Outcome, Rubric, Status, Vote,
+    case::test::{EXECUTION, Grader, Test},
     verdict::{conclude, decide_again},
 };
-
-/// The name of the grade that an agent's crash or time-out leaves.
-pub const EXECUTION: &str = "execution";
 
 impl Test {
     /// The result of every grader in `attempt`, reached or not.

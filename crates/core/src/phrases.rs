@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::yaml;
 
-const FILES: &str = concat!(include_str!("../../data/phrases.yaml"), include_str!("../../data/pairwise.yaml"));
+const FILES: &str = concat!(include_str!("../data/phrases.yaml"), include_str!("../data/pairwise.yaml"));
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Phrases(IndexMap<String, String>);

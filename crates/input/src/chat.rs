@@ -1,9 +1,8 @@
 //! Chat transcripts, in the message forms of OpenAI, Anthropic, Gemini, ShareGPT and OpenTelemetry.
 
-use assize_core::{Case, Error, Message, Part, Result, Step, StepKind, StepStatus, Trace, prompt::Phrases};
+use assize_core::{Error, Message, Part, Result, Step, StepKind, StepStatus, prompt::Phrases};
 use serde_json::Value;
 
-use super::{Shape, build::Said, lists};
 use crate::row::Cell;
 
 /// One message, with its tool use apart from its text.
@@ -32,7 +31,7 @@ fn string(value: &Value, keys: &[&str]) -> Option<String> {
     first(value, keys)?.as_str().map(str::to_owned)
 }
 
-fn role(message: &Value) -> Option<String> {
+pub(crate) fn role(message: &Value) -> Option<String> {
     let typed = || string(message, &["type"]).filter(|kind| ["human", "ai", "system", "tool"].contains(&kind.as_str()));
     let role = string(message, &["role", "from", "speaker"]).or_else(typed)?.trim().to_lowercase();
     Some(match role.as_str() {
@@ -158,58 +157,8 @@ pub(crate) fn decoded(value: Value) -> Value {
     text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value)
 }
 
-/// A `history` cell: messages, `[question, answer]` pairs, or plain text, whose speakers cannot be told.
-pub(super) fn history(cell: Cell) -> Result<Vec<Message>> {
-    let message = |role: &str, content: &Value| Message::new(role, Cell::from(content.clone()).into_text());
-    let earlier = |item: &Value| match item.as_array().map(Vec::as_slice) {
-        Some([Value::String(role), content])
-            if ["user", "human", "assistant", "ai", "system"].contains(&role.as_str()) =>
-        {
-            vec![message(role, content)]
-        }
-        Some([question, answer]) => vec![message("user", question), message("assistant", answer)],
-        _ => vec![message("earlier", item)],
-    };
-    Ok(match lists::structured(cell) {
-        None => Vec::new(),
-        Some(Value::Array(items)) if items.iter().all(|item| role(item).is_none()) => {
-            items.iter().flat_map(earlier).collect()
-        }
-        Some(messages @ Value::Array(_)) => turns(&messages)?.into_iter().map(ChatMessage::into_message).collect(),
-        Some(text) => earlier(&text),
-    })
-}
-
-/// Takes from a transcript what the row's columns did not give: the last question, its answer, the turns before it
-/// as the history, and the tool calls in between as the trace.
-pub(super) fn fill(case: &mut Case, said: &mut Said, messages: &Value, shape: Shape) -> Result<()> {
-    let mut turns = turns(messages)?;
-    let last = turns.iter().rposition(ChatMessage::is_question);
-    // With a question of its own that the transcript does not end on, the row continues the transcript.
-    let asked = last.filter(|&last| said.input.as_ref().is_none_or(|input| input.trim() == turns[last].text.trim()));
-    if let Some(asked) = asked {
-        let (answer, steps) = reply(turns.split_off(asked + 1));
-        said.input = turns.pop().map(|question| question.text);
-        match (&said.output, answer) {
-            (Some(output), Some(answer)) if output.trim() != answer.trim() && shape == Shape::Single => {
-                return Err(Error::invalid("the transcript ends in an answer that differs from the output column")
-                    .help("judge the transcript's with --column output= , or remove it from the transcript"));
-            }
-            (None, answer) => said.output = answer,
-            _ => {}
-        }
-        if !steps.is_empty() {
-            case.trace.get_or_insert_with(|| Box::new(Trace { steps, ..Trace::default() }));
-        }
-    } else if said.input.is_none() {
-        return Err(Error::invalid("the transcript has no message in the role `user`"));
-    }
-    case.history.extend(turns.into_iter().map(ChatMessage::into_message));
-    Ok(())
-}
-
 /// What followed the last question: the assistant's text after its last tool call, and the steps before that.
-fn reply(turns: Vec<ChatMessage>) -> (Option<String>, Vec<Step>) {
+pub(crate) fn reply(turns: Vec<ChatMessage>) -> (Option<String>, Vec<Step>) {
     let answered = turns.iter().any(|turn| turn.role == "assistant");
     let mut steps: Vec<(Option<String>, Step)> = Vec::new();
     let mut texts = Vec::new();

@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::{
-    Error, Grade, Key, Passages, Result, Scale, Status, Trace, Verdict, Vote, screen::Warning, test::Test, text::text,
-};
+use super::test::Test;
+use crate::{Error, Grade, Key, Passages, Result, Scale, Status, Trace, Verdict, Vote, text::text, warning::Warning};
 
 /// A judged case.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -1,137 +1,21 @@
-//! The fields of a case, their usual headers, and which column each one takes in a given file.
+//! Which column each field takes in a given file.
 
 use std::sync::Arc;
 
 use assize_core::{Error, Result};
 
-use super::{Columns, Options, Shape};
+use super::{Options, Shape};
 use crate::{
     Row,
-    columns::{candidates, given, missing, only, unknown_header},
-    row::{Cell, Headers, Place, position, same_name},
+    columns::{Columns, candidates, given, only, unknown_header},
+    fields::{Field, NAMES, Names, names},
+    row::{Cell, Headers, Place, position},
 };
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Field {
-    Id,
-    /// Stands before the input, in data sets that split the task from its material.
-    Instruction,
-    Input,
-    Output,
-    OutputA,
-    OutputB,
-    Messages,
-    Reference,
-    Context,
-    History,
-    Trace,
-    System,
-    SystemA,
-    SystemB,
-    Group,
-    Label,
-}
-
-/// A field's headers. Two `usual` ones in one file are ambiguous, even when one is the field's own name: beside
-/// `output`, `answer` may be the expected answer or the final one. A `loose` one counts only where no usual one is.
-struct Names {
-    field: Field,
-    /// The first is the field's own name.
-    usual: &'static [&'static str],
-    loose: &'static [&'static str],
-}
-
-#[rustfmt::skip]
-const NAMES: [Names; 15] = [
-    Names { field: Field::Id, usual: &["id"],
-        loose: &["case_id", "test_id", "test_case_id", "sample_id", "example_id", "item_id", "row_id", "uid", "uuid"] },
-    Names { field: Field::Input,
-        usual: &["input", "question", "prompt", "query", "user_input", "user_question", "user_prompt", "user_query",
-            "user_message", "question_text", "input_text"],
-        loose: &["instruction", "questions", "inputs", "prompts", "request", "problem", "q"] },
-    Names { field: Field::Output,
-        usual: &["output", "answer", "response", "completion", "prediction", "actual_output", "actual_answer",
-            "actual_response", "model_output", "model_answer", "model_response", "generated_answer", "generated_text",
-            "generated_response", "generation", "predicted_answer", "ai_answer", "ai_response", "ai_output",
-            "llm_answer", "llm_response", "llm_output", "bot_answer", "bot_response", "chatbot_response",
-            "assistant_response", "answer_text", "output_text", "response_text"],
-        loose: &["answers", "outputs", "responses", "reply", "actual", "a"] },
-    Names { field: Field::OutputA,
-        usual: &["output_a", "answer_a", "response_a", "completion_a", "output_1", "answer_1", "response_1"], loose: &[] },
-    Names { field: Field::OutputB,
-        usual: &["output_b", "answer_b", "response_b", "completion_b", "output_2", "answer_2", "response_2"], loose: &[] },
-    Names { field: Field::Messages, usual: &["messages", "conversation", "conversations"], loose: &[] },
-    Names { field: Field::Reference,
-        usual: &["reference", "references", "expected", "gold", "ground_truth", "ground_truths", "expected_output",
-            "expected_answer", "expected_response", "reference_answer", "reference_answers", "reference_output",
-            "gold_answer", "gold_answers", "golden_answer", "gold_standard", "ground_truth_answer", "correct_answer",
-            "correct_answers", "ideal", "ideal_answer"],
-        loose: &["target", "targets"] },
-    Names { field: Field::Context,
-        usual: &["context", "contexts", "retrieved_context", "retrieved_contexts", "retrieval_context", "passage",
-            "passages", "source_text", "source_document", "source_documents"],
-        loose: &["source", "sources", "document", "documents"] },
-    Names { field: Field::History, usual: &["history", "chat_history", "conversation_history"], loose: &[] },
-    Names { field: Field::Trace, usual: &["trace"], loose: &[] },
-    Names { field: Field::System, usual: &["system"], loose: &["model", "model_name", "system_name"] },
-    Names { field: Field::SystemA, usual: &["system_a"], loose: &["model_a", "system_1", "model_1"] },
-    Names { field: Field::SystemB, usual: &["system_b"], loose: &["model_b", "system_2", "model_2"] },
-    Names { field: Field::Group, usual: &["group"], loose: &["group_id"] },
-    Names { field: Field::Label, usual: &["label"], loose: &["human_label"] },
-];
-
-impl Names {
-    fn name(&self) -> &'static str {
-        self.usual[0]
-    }
-
-    fn applies(&self, pair: bool) -> bool {
-        match self.field {
-            Field::Output | Field::System => !pair,
-            Field::OutputA | Field::OutputB | Field::SystemA | Field::SystemB => pair,
-            _ => true,
-        }
-    }
-
-    /// The column, if the file has it so far. Where `own_names` holds, the field's own name settles any doubt.
-    fn find(&self, headers: &[String], overrides: &Columns, own_names: bool) -> Result<Option<usize>> {
-        if let Some(header) = given(overrides, self.name())? {
-            return Ok(position(headers, header).filter(|_| !header.is_empty()));
-        }
-        let tiers = if own_names { [&self.usual[..1], &[]] } else { [self.usual, self.loose] };
-        let found = tiers.iter().map(|names| candidates(headers, names, overrides)).find(|found| !found.is_empty());
-        only(headers, self.name(), &found.unwrap_or_default())
-    }
-
-    fn missing(&self, headers: &[String], overrides: &Columns) -> Error {
-        match given(overrides, self.name()) {
-            Ok(Some(header)) if !header.is_empty() => unknown_header(headers, self.name(), header),
-            _ => missing(headers, self.name(), self.usual),
-        }
-    }
-}
-
-fn names(field: Field) -> &'static Names {
-    NAMES.iter().find(|names| names.field == field).unwrap_or(&NAMES[1])
-}
 
 /// Every header that may be looked for.
 pub(super) fn wanted(options: &Options) -> Vec<&str> {
     let known = NAMES.iter().flat_map(|names| names.usual.iter().chain(names.loose)).copied();
     known.chain(options.columns.iter().map(|(_, header)| header.as_str()).filter(|header| !header.is_empty())).collect()
-}
-
-pub(super) fn check_overrides(overrides: &Columns) -> Result<()> {
-    for (field, header) in overrides {
-        if !NAMES.iter().any(|names| same_name(names.name(), field)) {
-            let error = Error::invalid(format!("`{field}` in --column {field}={header} is not a field of a case"));
-            return Err(match NAMES.iter().find(|names| names.usual.iter().any(|usual| same_name(usual, field))) {
-                Some(names) => error.help(format!("did you mean `{}`? The form is FIELD=HEADER", names.name())),
-                None => error.suggest(field, NAMES.iter().map(Names::name)),
-            });
-        }
-    }
-    Ok(())
 }
 
 /// Which column each field takes.
@@ -285,12 +169,4 @@ fn own_place_column(row: &Row) -> Option<usize> {
     let (unit, number) = place.split_once(' ')?;
     let is_ours = ["line", "row", "item", "page", "paragraph"].contains(&unit) && number.parse::<u64>().is_ok();
     exact("id").and(exact("input")).and(exact("place")).filter(|_| is_ours)
-}
-
-/// The field that `header` is a name for, by its own name.
-pub fn field_of(header: &str) -> Option<&'static str> {
-    NAMES
-        .iter()
-        .find(|names| names.usual.iter().chain(names.loose).any(|name| same_name(name, header)))
-        .map(Names::name)
 }

@@ -141,7 +141,7 @@ impl Grader {
     }
 
     /// Its grades among those of a test, under the names of its rubric's criteria.
-    pub(super) fn own_grades(&self, grades: &[Grade]) -> Vec<Grade> {
+    pub(crate) fn own_grades(&self, grades: &[Grade]) -> Vec<Grade> {
         let own = |criterion: &Criterion| {
             let grade = grades.iter().find(|grade| grade.criterion == self.grade_name(&criterion.name))?;
             Some(Grade { criterion: criterion.name.clone(), ..grade.clone() })
