@@ -30,8 +30,11 @@ pub mod text;
 pub mod verdict;
 pub mod yaml;
 
-pub use case::outcome::{Answer, AnsweredTurn, Attempt, GraderResult, Outcome};
-pub use case::{Case, Passages, Rival, question_key, test};
+pub use case::{
+    Case, Passages, Rival,
+    outcome::{Answer, AnsweredTurn, Attempt, GraderResult, Outcome},
+    question_key, test,
+};
 pub use conversation::{Content, Message, Part};
 pub use error::{Error, ErrorKind, Result, nearest};
 pub use exchange::{

@@ -25,5 +25,5 @@ pub use fields::field_of;
 pub use reading::Table;
 pub use row::Row;
 pub use source::Source;
-pub use spans::{cases_from_spans, trace_from_spans};
+pub use spans::cases_from_spans;
 pub use table::read_rows;

@@ -15,11 +15,6 @@ pub fn http_builder() -> ClientBuilder {
     Client::builder().user_agent(concat!("assize/", env!("CARGO_PKG_VERSION"))).connect_timeout(Duration::from_secs(10))
 }
 
-/// A client from [`http_builder`]. It follows redirects, so it is not for requests that carry a key.
-pub fn http_client() -> Result<Client> {
-    build(http_builder())
-}
-
 fn build(builder: ClientBuilder) -> Result<Client> {
     builder.build().map_err(|error| Error::unavailable(format!("cannot set up HTTPS: {}", root_cause(&error))))
 }

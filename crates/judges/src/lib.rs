@@ -26,7 +26,7 @@ pub use batch::{Batches, Parcel, Polled, Unsubmitted};
 pub use budget::{Account, Budget};
 pub use fault::{Failure, Fault, Notice};
 pub use futures::future::BoxFuture;
-pub use http::{http_builder, http_client};
+pub use http::http_builder;
 pub use judge::Judge;
 pub use kind::Kind;
 pub use limits::{Limiter, Limits};

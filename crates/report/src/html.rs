@@ -13,8 +13,7 @@ use crate::{
     Block, Brief, Report, Tone,
     figures::{count, counted},
     reviews,
-    spool::Spool,
-    spool::unwritten,
+    spool::{Spool, unwritten},
     terminal::inert,
 };
 

@@ -10,7 +10,11 @@ use assize_core::Result;
 use futures::TryStreamExt;
 
 use crate::{
-    Block, Entry, JunitName, Report, Tone, figures::excerpt, html::escaped, reviews, spool::Spool, spool::unwritten,
+    Block, Entry, JunitName, Report, Tone,
+    figures::excerpt,
+    html::escaped,
+    reviews,
+    spool::{Spool, unwritten},
     terminal::Screen,
 };
 

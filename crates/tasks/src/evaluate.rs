@@ -13,6 +13,7 @@ mod plan_suite;
 mod rejudge;
 
 pub use agent::SuiteAgent;
+use assize_core::test::{Function, Grader, JudgedRubric, Test, TestTurn};
 pub use plan_file::{plan_file, rubric_questions};
 pub use plan_suite::{Answers, Suite, plan_suite, suite_questions, validate};
 pub use rejudge::Earlier;
@@ -21,11 +22,7 @@ use std::sync::Arc;
 
 use assize_agents::CodeGraders;
 use assize_analysis::suite::SuitePlan;
-use assize_core::{
-    Case, Error, Key, Outcome, Result, Trace,
-    test::{Function, Grader, JudgedRubric, Test, TestTurn},
-    verdict::conclude,
-};
+use assize_core::{Case, Error, Key, Outcome, Result, Trace, verdict::conclude};
 use assize_judges::Judge;
 use assize_pipeline::{Asker, Halt, JudgeSet, Task, all};
 use assize_store::{Run, Spec, Store};
@@ -35,6 +32,10 @@ use futures::{
 };
 use grading::{Grading, Subject};
 use serde_json::json;
+use tokio::sync::Semaphore;
+
+/// The most bytes of tests' answers that are being graded at once.
+const ANSWER_BYTES: usize = 8 << 20;
 
 pub struct Evaluation {
     /// For a case that has no test.
@@ -44,6 +45,7 @@ pub struct Evaluation {
     /// What must be ready before an agent is asked: the custom graders, and the judges that need a key.
     functions: Vec<Function>,
     hosted_judges: Vec<Judge>,
+    answer_bytes: Semaphore,
 }
 
 impl Evaluation {
@@ -64,7 +66,8 @@ impl Evaluation {
     }
 
     fn with(grading: Grading) -> Self {
-        Self { graders: Vec::new(), agents: Vec::new(), grading, functions: Vec::new(), hosted_judges: Vec::new() }
+        let (graders, agents, functions, hosted_judges) = Default::default();
+        Self { graders, agents, grading, functions, hosted_judges, answer_bytes: Semaphore::new(ANSWER_BYTES) }
     }
 
     /// Refuses a test with a rubric that its judge cannot grade, or that needs something withheld.

@@ -19,7 +19,6 @@ use crate::{
     operations, pages, who,
 };
 
-/// The largest body that is not an upload, in megabytes.
 
 /// One method at one path.
 pub struct Route {

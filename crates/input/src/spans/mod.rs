@@ -15,19 +15,9 @@ pub(crate) use span::{Span, collect, is_export};
 /// The cases in OTLP JSON: an export, a span, or a list of either. A span's attributes may also be a plain object.
 /// Each trace gives a case, in order of its start. One with no recorded output has an empty one.
 pub fn cases_from_spans(otlp: &Value) -> Result<Vec<Case>> {
-    Ok(traces(spans_in(otlp)?).iter().filter_map(|spans| Some(run(spans)?.case)).collect())
-}
-
-/// All the spans in `otlp`, as the trace of one answer. See [`cases_from_spans`] for the forms.
-pub fn trace_from_spans(otlp: &Value) -> Result<Trace> {
-    let mut spans = spans_in(otlp)?;
-    spans.sort_by_key(Span::order);
-    Ok(run(&spans).and_then(|run| run.case.trace).map(|trace| *trace).unwrap_or_default())
-}
-
-fn spans_in(otlp: &Value) -> Result<Vec<Span>> {
     let mut spans = Vec::new();
-    collect(otlp, &mut spans).map(|()| spans)
+    collect(otlp, &mut spans)?;
+    Ok(traces(spans).iter().filter_map(|spans| Some(run(spans)?.case)).collect())
 }
 
 /// The spans of each trace in order of their start. An exporter that retries sends a span twice.

@@ -1,7 +1,6 @@
 //! OpenTelemetry exports.
 
-use assize_core::LeftoverKind;
-use assize_core::TraceStatus;
+use assize_core::{LeftoverKind, TraceStatus};
 use serde_json::{Value, json};
 
 use crate::{read, refused};

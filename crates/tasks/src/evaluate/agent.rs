@@ -1,5 +1,6 @@
 //! Where the answers of a run come from: an agent, a model with a prompt, or the record.
 
+use assize_core::test::Test;
 use std::{
     sync::Arc,
     time::{Duration, Instant},
@@ -7,7 +8,7 @@ use std::{
 
 use assize_agents::{Agent, AgentRequest, DEFAULT_TIMEOUT, template, within};
 use assize_config::{AgentConfig, AgentKind, Config, read_text};
-use assize_core::{Answer, AnsweredTurn, Error, Key, Request, Result, Seconds, test::Test};
+use assize_core::{Answer, AnsweredTurn, Error, Key, Request, Result, Seconds};
 use assize_pipeline::{Asker, Halt, JudgeSet, Query};
 use serde_json::json;
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -151,7 +152,7 @@ impl SuiteAgent {
             Some(asker) => asker.key_in_run(&json!([test.id, self.name, repeat]).to_string()),
             None => Key(rand::random()),
         };
-        let permit = if self.is_on_record() { None } else { self.permits.acquire().await.ok() };
+        let permit = self.permits.acquire().await.ok();
         Conversation { agent: self, test, repeat, asker, session, permit }
     }
 
@@ -202,13 +203,16 @@ pub(super) struct Conversation<'a> {
 }
 
 impl Conversation<'_> {
+    /// Lets the next conversation begin, unless the agent is still needed after `answered` turns.
+    pub fn free_agent(&mut self, answered: usize) {
+        self.permit.take_if(|_| self.agent.is_on_record() || answered == self.test.turns.len());
+    }
+
     /// The answer to the turn after the `earlier` ones. It is stored as it lands, and never asked for twice.
     pub async fn answer(&mut self, earlier: &[AnsweredTurn]) -> Result<Result<Answer, String>, Halt> {
         if self.agent.is_on_record() {
             return Ok(on_record(self.test, earlier.len(), self.repeat));
         }
-        // The agent is free while its last answer is being graded.
-        let _permit = self.permit.take_if(|_| earlier.len() + 1 == self.test.turns.len());
         let (keeper, key) = (
             self.asker.filter(|asker| asker.keeps_answers()),
             Key::of([&self.session.0[..], &earlier.len().to_le_bytes()]),

@@ -6,7 +6,7 @@ use assize_core::{
 };
 use assize_pipeline::{Asker, Halt, all};
 
-use super::{Evaluation, SuiteAgent, agent::on_record, grading::Subject};
+use super::{ANSWER_BYTES, Evaluation, SuiteAgent, agent::on_record, grading::Subject};
 
 impl Evaluation {
     /// One conversation. It ends at the first turn that fails. With no rubric in the test, no `asker` is needed.
@@ -25,6 +25,9 @@ impl Evaluation {
                 Err(cause) => return Ok(Attempt { error: Some(cause), ..attempt }),
             };
             let case = test.case(&attempt.turns, &answer, agent.system());
+            // Waiting here holds the agent back, so that answers cannot pile up before a slow judge.
+            let _room = self.answer_bytes.acquire_many(case.size().min(ANSWER_BYTES) as u32).await.map_err(|_| Halt)?;
+            conversation.free_agent(attempt.turns.len() + 1);
             let subject = Subject { case: &case, trace: &answer.trace, turn: Some((test, turn)) };
             let results = self.grading.grade(&turn.graders, subject, asker, repeat..repeat + 1).await?;
             let is_over = results.iter().any(GraderResult::is_final);

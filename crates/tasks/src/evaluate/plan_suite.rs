@@ -1,14 +1,11 @@
 //! Checking a project's tests, agents and judges into a plan.
 
+use assize_core::test::{JudgedRubric, Test};
 use std::{collections::BTreeSet, sync::Arc};
 
 use assize_agents::{Agent, PythonGraders};
 use assize_analysis::suite::{Scope, SuitePlan};
-use assize_core::{
-    Case, Error, Gates, Key, Options, Reading, Result,
-    grading::needs_chat_judge,
-    test::{JudgedRubric, Test},
-};
+use assize_core::{Case, Error, Gates, Key, Options, Reading, Result, grading::needs_chat_judge};
 use assize_input::Source;
 use assize_pipeline::{JudgeSet, Plan, Planner, Questions, Task};
 use assize_store::{History, Kind, Spec};
@@ -131,7 +128,7 @@ impl Evaluation {
             used.filter(|judge| asks_agents && judge.kind() != assize_judges::Kind::Embedded).cloned().collect();
         let functions = tests.iter().flat_map(Test::functions).collect::<IndexSet<_>>().into_iter().cloned().collect();
         let grading = Grading::new(Arc::new(PythonGraders::new(&judges.config)), named);
-        Self { graders: Vec::new(), agents, grading, functions, hosted_judges }
+        Self { agents, functions, hosted_judges, ..Self::with(grading) }
     }
 
     /// The evaluation that carries a suite's run on. Its agents are the config's, or else the one that is `given`.

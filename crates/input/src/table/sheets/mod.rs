@@ -15,7 +15,9 @@ use crate::{
     sink::Sink,
 };
 
-pub(super) use {ods::open as open_ods, xls::open as open_xls, xlsx::Streamed};
+pub(super) use ods::open as open_ods;
+pub(super) use xls::open as open_xls;
+pub(super) use xlsx::Streamed;
 
 type Lines<'a> = Box<dyn Iterator<Item = Result<Line>> + 'a>;
 
