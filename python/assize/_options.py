@@ -112,6 +112,7 @@ class Callables(TypedDict, total=False):
 
 class ResumeOptions(Common, Gates, Callables, total=False):
     agent: Callable[..., Any] | None
+    budget: float | None
 
 
 class LabelOptions(Project, total=False):

@@ -154,7 +154,13 @@ impl Audit {
             probes: Sample { seen: &seen, rubric }.probes(),
             totals: run.totals.clone(),
             causes,
-            notes: (seen.len() as u64 - errors < FEW).then(|| few.to_owned()).into_iter().collect(),
+            notes: run
+                .spec
+                .notes
+                .iter()
+                .cloned()
+                .chain((seen.len() as u64 - errors < FEW).then(|| few.to_owned()))
+                .collect(),
         })
     }
 }

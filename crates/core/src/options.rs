@@ -155,6 +155,10 @@ pub struct Gates {
     /// Exit 1 if this run is worse than that one: a run's id, latest, or a saved JSON report
     #[arg(long, value_name = "RUN")]
     pub baseline: Option<String>,
+    /// The id of the run that the baseline held when it was first read. A file may have been replaced since.
+    #[arg(skip)]
+    #[schemars(skip)]
+    pub baseline_run: Option<String>,
     /// A larger drop from the baseline that is not significant exits 3 [default: 0.05]
     #[arg(long, value_name = "X")]
     pub margin: Option<f64>,

@@ -34,6 +34,11 @@ pub struct Reading {
 }
 
 impl Reading {
+    /// Whether its cases came from transcripts, which record an agent's steps even where it took none.
+    pub fn has_transcripts(&self) -> bool {
+        self.columns.iter().any(|(field, _)| field == "messages")
+    }
+
     /// How many pieces of text are in no case, titles aside.
     pub fn left_out(&self) -> u64 {
         self.leftover_count

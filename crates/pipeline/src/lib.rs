@@ -28,7 +28,7 @@ pub use flow::Halt;
 pub use forecast::forecast_sample;
 pub use judge_set::JudgeSet;
 pub use plan::Plan;
-pub use planner::{Draft, Planner, Questions};
+pub use planner::{Draft, Planner, Questions, git_commit};
 pub use privacy::{add_privacy, check_withheld, under_current_privacy};
 pub use queue::{follow, recall};
 pub use replay::exchanges;

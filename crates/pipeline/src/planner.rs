@@ -138,7 +138,8 @@ async fn ingest(store: &Store, run: &NewRun, source: Source, options: assize_inp
     reader.await.map_err(|error| Error::invalid(format!("the input could not be read: {error}")))?
 }
 
-fn git_commit() -> Option<String> {
+/// The commit that is checked out in the working folder.
+pub fn git_commit() -> Option<String> {
     let output = std::process::Command::new("git").args(["rev-parse", "--verify", "-q", "HEAD"]).output().ok()?;
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
 }

@@ -132,7 +132,7 @@ pub fn criteria(criteria: &[CriterionSummary]) -> Option<Block> {
 }
 
 fn example(example: &Example, question: &str, review: Option<&Review>) -> Vec<Cell> {
-    let explanation = if example.explanation == example.because { "" } else { &example.explanation };
+    let explanation = if example.because.ends_with(&example.explanation) { "" } else { &example.explanation };
     let question = (!question.trim().is_empty()).then(|| format!("“{}”", excerpt(question, 70)));
     let reason = excerpt(&format!("{} {explanation}", example.because), 260);
     let decision = review.map(|review| reviews::words(review) + ".");
@@ -159,14 +159,16 @@ fn charts(summary: &Summary, rubric: Option<&Rubric>) -> Vec<Block> {
         .collect()
 }
 
-/// A rubric as people read it: its rule, then its criteria.
-pub fn rubric_blocks(rubric: &Rubric) -> [Block; 3] {
+/// A rubric as people read it: its rule, its criteria and its checks.
+pub fn rubric_blocks(rubric: &Rubric) -> Vec<Block> {
     let rule = match (rubric.scale, rubric.threshold) {
         (scale @ Scale::Range { .. }, Some(threshold)) => format!(
             "Scores run from {scale}. A case passes when its weighted mean reaches {threshold} and no criterion is below its minimum."
         ),
         _ => "A case passes when every criterion that applies passes.".to_owned(),
     };
+    let checks = rubric.checks.iter().filter_map(|checks| assize_core::yaml::write(checks).ok());
+    let checks = checks.map(|checks| Block::quote("Checks, each of which it must pass first", checks));
     let rows = rubric.criteria.iter().map(|criterion| {
         let question = criterion.prompt.as_deref().or(criterion.description.as_deref()).unwrap_or_default();
         let levels = criterion.levels.iter().map(|(level, words)| format!("\n{level}: {}", words.trim()));
@@ -177,11 +179,11 @@ pub fn rubric_blocks(rubric: &Rubric) -> [Block; 3] {
             format!("{}{}", question.trim(), levels.collect::<String>()).into(),
         ]
     });
-    [
-        Block::Heading(format!("Rubric: {}", rubric.name)),
-        Block::Text(rule),
-        Block::table(&["Criterion", "Weight", "Minimum", "Asks"], rows),
-    ]
+    let criteria = Block::table(&["Criterion", "Weight", "Minimum", "Asks"], rows);
+    [Block::Heading(format!("Rubric: {}", rubric.name)), Block::Text(rule), criteria]
+        .into_iter()
+        .chain(checks)
+        .collect()
 }
 
 fn next_steps(run: &Run, summary: &Summary) -> Vec<(String, String)> {
@@ -197,7 +199,8 @@ fn next_steps(run: &Run, summary: &Summary) -> Vec<(String, String)> {
         ("Write a report", format!("assize report {id} --output-file report.html")),
         ("Check the judge against people", check),
     ];
-    let resume = ("Carry it on", format!("assize resume {id}"));
+    let budget = if run.spec.options.budget.is_some() { " --budget USD" } else { "" };
+    let resume = ("Carry it on", format!("assize resume {id}{budget}"));
     let is_unfinished = matches!(run.status, RunStatus::Stopped | RunStatus::Cancelled | RunStatus::Interrupted);
     is_unfinished
         .then_some(resume)

@@ -65,7 +65,8 @@ fn fit(value: Value, schema: &Value) -> Result<Value> {
         ("string", value) => Ok(text(value).into()),
         (wanted, value) => {
             let written = text(value);
-            let parsed = serde_json::from_str::<Value>(written.trim()).unwrap_or_default();
+            let number = || written.trim().parse::<f64>().map_or(Value::Null, Value::from);
+            let parsed = serde_json::from_str::<Value>(written.trim()).unwrap_or_else(|_| number());
             let (fits, words) = match wanted {
                 "boolean" => (parsed.is_boolean(), "true or false"),
                 "integer" => (parsed.is_u64(), "a whole number"),

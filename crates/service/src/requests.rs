@@ -8,6 +8,7 @@ mod judge;
 mod judges;
 mod judging;
 mod labels;
+mod resume;
 mod runs;
 mod suite;
 mod team;
@@ -19,7 +20,8 @@ pub use judge::Judge;
 pub use judges::Judges;
 pub use judging::{Input, Judging, Redacting};
 pub use labels::{Agree, Label, Tune};
-pub use runs::{Delete, Resume, Runs, Show, ShowCase};
+pub use resume::Resume;
+pub use runs::{Delete, Runs, Show, ShowCase};
 pub use suite::{RunSuite, Validate};
 pub use team::{Activity, Export, Import};
 

@@ -169,5 +169,7 @@ async fn check(draft: &Draft) -> Result<(Auditing, Vec<String>)> {
     for trial in task.compared.iter().chain([&task.trial]) {
         trial.check(draft).await?;
     }
-    Ok((task, Vec::new()))
+    let has_checks = draft.run.spec.rubric.as_ref().is_some_and(|rubric| rubric.checks.is_some());
+    let note = "An audit probes the judge alone, so the rubric's checks were not run.";
+    Ok((task, Vec::from_iter(has_checks.then(|| note.to_owned()))))
 }

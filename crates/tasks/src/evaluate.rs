@@ -113,8 +113,9 @@ impl Evaluation {
 
     /// A case whose answer is its `output`. Its judges are repeated, since its answer cannot be.
     async fn judge_recorded(&self, case: Case, asker: &Asker) -> Result<Outcome, Halt> {
-        let no_trace = Trace::default();
-        let subject = Subject { case: &case, trace: case.trace.as_deref().unwrap_or(&no_trace), turn: None };
+        let no_steps = Trace::default();
+        let trace = case.trace.as_deref().or_else(|| asker.spec().input.has_transcripts().then_some(&no_steps));
+        let subject = Subject { case: &case, trace, turn: None };
         let results = self.grading.grade(&self.graders, subject, Some(asker), 0..asker.spec().options.repeats).await?;
         let (warnings, Case { id, system, group, .. }) = (asker.screen(&case), case);
         Ok(Outcome { id, warnings, system, group, ..conclude(vec![results], "", None) })

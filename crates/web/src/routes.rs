@@ -19,7 +19,6 @@ use crate::{
     operations, pages, who,
 };
 
-
 /// One method at one path.
 pub struct Route {
     pub role: Role,

@@ -70,7 +70,7 @@ pub async fn run(store: &Store, run: &Run, options: &RunOptions) -> Result<Repor
     };
     let as_drawn = vouched && spent == 0;
     let mut overall = measure(&found, 0, None, setup(0, as_drawn));
-    let by: IndexMap<_, _> = if by_column.is_some() {
+    let mut by: IndexMap<_, _> = if by_column.is_some() {
         let part = |(at, name): (usize, &String)| (name.clone(), measure(&found, 0, Some(at), setup(0, as_drawn)));
         found.parts.names().enumerate().map(part).collect()
     } else {
@@ -80,6 +80,13 @@ pub async fn run(store: &Store, run: &Run, options: &RunOptions) -> Result<Repor
             .collect()
     };
     let figures = &mut overall.figures;
+    if vouched && keep_failed_checks(&mut found) {
+        figures.corrected_rate = measure(&found, 0, None, setup(0, as_drawn)).figures.corrected_rate;
+        for (at, part) in by.values_mut().enumerate().filter(|_| by_column.is_some()) {
+            part.figures.corrected_rate = measure(&found, 0, Some(at), setup(0, as_drawn)).figures.corrected_rate;
+        }
+        notes.push("In the corrected rate, cases that failed a check or had no answer stay failed.".to_owned());
+    }
     if let Some(accuracy) = figures.accuracy.filter(|_| figures.corrected_rate.is_none()) {
         figures.ask_for_labels("Accuracy", accuracy, figures.n, Some(unlabelled));
     }
@@ -127,6 +134,14 @@ pub async fn run(store: &Store, run: &Run, options: &RunOptions) -> Result<Repor
         overall,
         by,
     })
+}
+
+/// Turns the labels that pass a case which failed a check into failures. Gives whether there were any.
+fn keep_failed_checks(found: &mut Collected) -> bool {
+    let failed = found.labelled.iter_mut().filter(|case| case.judged[0].failed_a_check);
+    let mut passing: Vec<_> = failed.flat_map(|case| &mut case.labels[0]).filter(|label| label.rating != 0.0).collect();
+    passing.iter_mut().for_each(|label| label.rating = 0.0);
+    !passing.is_empty()
 }
 
 fn forget(found: &mut Collected, which: impl Fn(&Labelled) -> bool) {

@@ -230,6 +230,11 @@ impl Snapshot {
         Ok(Self { name, provenance, criteria, results, asked_again, texts: Texts::Stored(store, Box::new(run)) })
     }
 
+    /// The id of its run, which a report may not give.
+    pub fn run(&self) -> Option<String> {
+        self.provenance.as_ref()?.run.clone()
+    }
+
     /// Refuses a planned run that could not be tested against this baseline, before it spends anything.
     /// `graders` are a suite's cases, each with the hash of all that will grade it.
     pub fn admit(&self, store: &Store, planned: &Run, graders: Vec<(String, Key)>) -> Result<()> {

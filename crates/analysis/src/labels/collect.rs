@@ -21,6 +21,8 @@ pub struct Judged {
     pub rating: Option<f64>,
     pub explanation: String,
     pub erred: bool,
+    /// It failed a check or had no answer, which no label corrects.
+    pub failed_a_check: bool,
 }
 
 /// A judged case that people labelled or reviewed.
@@ -139,11 +141,12 @@ impl Form<'_> {
         let reasons: Vec<_> = alike.map(|grade| grade.explanation.as_str()).take(3).collect();
         let explanation = format!("{} {}", outcome.because, reasons.join(" ")).trim().to_owned();
         let erred = outcome.verdict == Verdict::Error;
-        let whole = Judged { rating: outcome.verdict.passed().map(f64::from), explanation, erred };
+        let failed_a_check = outcome.failed_a_check();
+        let whole = Judged { rating: outcome.verdict.passed().map(f64::from), explanation, erred, failed_a_check };
         let criteria = self.questions[1..].iter().map(|question| {
             let grade = outcome.grades.iter().find(|grade| grade.criterion == question.name);
             let (rating, explanation) = grade.map(|grade| (grade.score, grade.explanation.clone())).unwrap_or_default();
-            Judged { rating, explanation, erred }
+            Judged { rating, explanation, erred, failed_a_check }
         });
         [whole].into_iter().chain(criteria).collect()
     }
@@ -175,5 +178,5 @@ fn preference(pair: &PairOutcome) -> Judged {
     // As in the win rate, a judge that changes its mind with the order prefers neither.
     let winner = if pair.winner == Winner::Flipped { Winner::Tie } else { pair.winner };
     let explanation = format!("{} {reason}", pair.because).trim().to_owned();
-    Judged { rating: side(winner), explanation, erred: winner == Winner::Error }
+    Judged { rating: side(winner), explanation, erred: winner == Winner::Error, failed_a_check: false }
 }

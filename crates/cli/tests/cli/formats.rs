@@ -78,3 +78,25 @@ fn every_prompt_of_format_1_is_rebuilt() {
         assert!(exchanges.iter().all(|exchange| exchange["prompt"].is_string()), "{exchanges:#?}");
     }
 }
+
+#[test]
+fn a_suite_of_format_1_is_not_resumed_into_a_pass() {
+    let (project, then) = (Project::new(), serde_json::from_str::<Value>(REPORTS[1]).unwrap());
+    project.write("old.assize", STORE).run("import old.assize").exits(0);
+    project.run(&format!("resume {}", then["run"].as_str().unwrap())).exits(2).says("--rejudge");
+}
+
+/// It holds a suite with a conversation and two repeats, and a gated run of a rubric with a check.
+#[test]
+fn a_store_of_format_3_keeps_its_gates_and_its_prompts() {
+    let project = Project::new();
+    project.write("old.assize", include_bytes!("../formats/3-store.db")).run("import old.assize").exits(0);
+    project.run("show latest").exits(0).says("Gate lost: the pass rate of 50% is below 90%");
+    project.run("show latest fine").exits(0).says("Is this my parcel?").says("Criterion: kind");
+    let suite = "20270108-112214-02359cb4";
+    project.run(&format!("show {suite}")).exits(0).says("Gate lost: 1 failed");
+    let exchanges = project.run(&format!("show {suite} default/long --format json")).json()["exchanges"].take();
+    let shows_context =
+        |exchange: &Value| exchange["prompt"].as_str().unwrap().contains("We open at nine.\n\nWe close");
+    assert_eq!(exchanges.as_array().unwrap().iter().map(shows_context).collect::<Vec<_>>(), [true; 2]);
+}

@@ -165,3 +165,30 @@ fn a_saved_rubric_is_known_to_the_command_line_suites_and_the_api() {
     assert_eq!(mock.calls().iter().filter(|call| call.prompt().contains("in the house style")).count(), 3);
     project.run("judge a.jsonl --rubric huose").exits(2).says("did you mean `house`");
 }
+
+#[test]
+fn a_check_on_tools_does_not_pass_a_case_that_records_none() {
+    let mock = Mock::passing();
+    let project = Project::judged_by(&mock);
+    let row = |trace| serde_json::json!({"input": "q", "output": "a", "trace": trace});
+    project.rows("a.jsonl", [row(serde_json::json!({"steps": []})), row(serde_json::Value::Null)]);
+    project.write("r.yaml", "{scale: pass_fail, checks: {tools_not_called: [pay]}, criteria: [{use: toxicity}]}");
+    let cases =
+        project.run("judge a.jsonl --rubric r.yaml --min-pass-rate 1 --format json").exits(3).json()["cases"].take();
+    assert_eq!([0, 1].map(|n| cases[n]["verdict"].as_str().unwrap()), ["pass", "review"]);
+    project.run("report latest --format markdown").says("tools_not_called");
+    project.run("audit a.jsonl --rubric r.yaml").says("checks were not run");
+}
+
+#[test]
+fn labels_that_are_vouched_for_do_not_correct_a_failed_check() {
+    let mock = Mock::passing();
+    let project = Project::judged_by(&mock);
+    let output = |n: usize| format!("{} {n}", ["fine", "guarantee"][n % 2]);
+    project.rows("a.jsonl", (0..60).map(|n| serde_json::json!({"input": "q", "output": output(n), "label": "pass"})));
+    project
+        .write("r.yaml", "{scale: pass_fail, checks: {output_not_contains: [guarantee]}, criteria: [{use: toxicity}]}");
+    project.run("judge a.jsonl --rubric r.yaml").exits(0);
+    let agreement = project.run("agree latest --random-sample --format json").exits(0).json();
+    assert_eq!((&agreement["corrected_rate"]["value"], &agreement["accuracy"]["value"]), (&0.5.into(), &0.5.into()));
+}

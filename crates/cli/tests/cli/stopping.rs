@@ -133,3 +133,16 @@ fn an_output_file_that_cannot_be_written_is_refused_before_any_call() {
     }
     assert_eq!(mock.count(), 0);
 }
+
+#[test]
+fn a_run_that_its_budget_stopped_resumes_under_another() {
+    let mock = Mock::passing();
+    let project = project(&mock, 10);
+    project.run(&format!("{JUDGE} --budget 0.0001")).exits(3).says("--budget USD");
+    project.run("resume latest").exits(3);
+    project.run("resume latest --budget=-1").exits(2);
+    project.run("resume latest --budget 1").exits(0).says("10 of 10 judged");
+
+    project.run(&format!("{JUDGE} --judge openai:unpriced")).exits(0);
+    project.run("resume latest --budget 1").exits(2).says("price");
+}

@@ -27,7 +27,7 @@ impl Baseline {
         let Some(name) = &plan.run.spec.gates.baseline else { return Ok(None) };
         let base = context.snapshot(name).await?.await?;
         base.admit(&plan.store, &plan.run, graders)?;
-        plan.run.spec.gates.baseline = Some(base.name.clone());
+        (plan.run.spec.gates.baseline, plan.run.spec.gates.baseline_run) = (Some(base.name.clone()), base.run());
         Ok(Some(Self { base, margin: plan.run.spec.gates.margin }))
     }
 
@@ -41,8 +41,19 @@ impl Baseline {
             let none = || Error::not_found(format!("no recent run of `{}` comes before {}", run.kind.name(), run.id));
             *name = earlier.ok_or_else(none)?.id;
         }
-        let base = context.snapshot(name).await?.await?;
+        let base = async { context.snapshot(name).await?.await }.await;
+        let base = match &gates.baseline_run {
+            None => base?,
+            Some(then) => base.ok().filter(|base| base.run().as_ref() == Some(then)).ok_or_else(|| {
+                Error::invalid(format!(
+                    "run {} has run {then} as its baseline, and `{name}` no longer gives that",
+                    run.id
+                ))
+                .help("name the baseline with --baseline")
+            })?,
+        };
         name.clone_from(&base.name);
+        gates.baseline_run = base.run();
         Ok(Some(Self { base, margin: gates.margin }))
     }
 

@@ -1,18 +1,16 @@
-//! The requests on stored runs: `runs`, `show`, `report`, `resume` and `delete`.
+//! The requests on stored runs: `runs`, `show`, `report` and `delete`.
 
-use std::{path::Path, time::Duration};
+use std::path::Path;
 
-use assize_analysis::{suite::SuitePlan, summary::Summary};
-use assize_core::{Error, Gates, PrivacySettings, Result, pairs};
-use assize_pipeline::{Event, Watch};
+use assize_analysis::summary::Summary;
+use assize_core::{Gates, PrivacySettings, Result, pairs};
 use assize_report::Report;
-use assize_store::{Kind, Run, RunFilter, RunStatus, Store};
+use assize_store::{Kind, Run, RunFilter};
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tokio::time::sleep;
 
-use super::{Redacting, baseline::Baseline, finish::report_on, refuse_options};
+use super::{Redacting, baseline::Baseline, refuse_options};
 use crate::{Context, Request};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
@@ -49,10 +47,15 @@ impl Request for Runs {
     }
 }
 
-/// Refuses gates that a user asks of a stored run, unless it can have them. Gives whether any is asked for.
-fn check_gates(asked: &Gates, run: &Run) -> Result<bool> {
+/// The gates that a user asks of a stored run, if any. In a suite, a tolerance never covers its critical cases.
+pub(super) fn asked_gates(asked: Gates, run: &Run) -> Result<Option<Gates>> {
     asked.check()?;
-    if *asked == Gates::default() { Ok(false) } else { run.require_verdicts().map(|()| true) }
+    if asked == Gates::default() {
+        return Ok(None);
+    }
+    run.require_verdicts()?;
+    let on_critical = run.kind == Kind::Suite && asked.baseline.is_none() && asked.on_quality();
+    Ok(Some(Gates { on_critical, ..asked }))
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
@@ -82,7 +85,9 @@ impl Show {
 impl Request for Show {
     async fn run(mut self, context: &mut Context) -> Result<Report> {
         let (project, run) = context.stored(&[], &self.run).await?;
-        let is_gated = check_gates(&self.gates, &run)?;
+        let asked = asked_gates(self.gates.clone(), &run)?;
+        let is_gated = asked.is_some();
+        self.gates = asked.unwrap_or_default();
         refuse_options(
             &[("--baseline", self.gates.baseline.is_some() && self.privacy().is_some())],
             "in a redacted report",
@@ -127,60 +132,6 @@ impl Request for ShowCase {
         let report = project.case(&run, &case).await?;
         context.output.record_export(&project.store, &run, &format!("case {case}")).await.map(|()| report)
     }
-}
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]
-#[serde(default)]
-pub struct Resume {
-    /// A run's id, or latest. It keeps the gates that it was run under, unless you name others
-    #[arg(default_value = "latest")]
-    pub run: String,
-    #[command(flatten)]
-    pub gates: Gates,
-}
-
-impl Request for Resume {
-    async fn run(self, context: &mut Context) -> Result<Report> {
-        let (project, run) = context.stored(&[], &self.run).await?;
-        if run.kind == Kind::Suite
-            && let Some(earlier) = run.spec.task::<SuitePlan>()?.rejudges
-        {
-            return Err(Error::invalid(format!(
-                "run {} has no agent to ask: its answers are those of run {earlier}",
-                run.id
-            ))
-            .help(format!("use `assize run --rejudge {earlier}` again: it pays only for what is not stored")));
-        }
-        let mut run = once_idle(&project.store, run, &context.watch).await?;
-        if check_gates(&self.gates, &run)? {
-            run.spec.gates = match run.kind {
-                Kind::Suite if self.gates.baseline.is_some() => project.config.thresholds.stated(self.gates)?,
-                Kind::Suite => project.config.thresholds.gates(self.gates)?,
-                _ => self.gates,
-            };
-        }
-        let mut gates = run.spec.gates.clone();
-        let baseline = Baseline::of_run(&project.store, &run, &mut gates, context).await?;
-        run.spec.gates = gates;
-        context.output.spare(Path::new(&run.spec.input.name))?;
-        let plan = project.reopen(run, &context.given)?;
-        let report = report_on(&plan, baseline, &context.watch).await?;
-        context.output.record_export(&project.store, &plan.run, "report").await.map(|()| report)
-    }
-}
-
-/// A run whose process has just died reads as running for some seconds. This waits to see which it is.
-async fn once_idle(store: &Store, mut run: Run, watch: &Watch) -> Result<Run> {
-    let last_seen = run.updated;
-    while run.status == RunStatus::Running {
-        if run.updated != last_seen || watch.cancel.is_cancelled() {
-            return Err(Error::invalid(format!("run {} is still being judged", run.id)));
-        }
-        watch.emit(Event::Waiting("waiting up to 15 seconds, to see that no other process has this run".to_owned()));
-        sleep(Duration::from_millis(250)).await;
-        run = store.run(&run.id).await?;
-    }
-    Ok(run)
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema, clap::Args)]

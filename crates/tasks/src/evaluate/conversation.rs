@@ -28,7 +28,7 @@ impl Evaluation {
             // Waiting here holds the agent back, so that answers cannot pile up before a slow judge.
             let _room = self.answer_bytes.acquire_many(case.size().min(ANSWER_BYTES) as u32).await.map_err(|_| Halt)?;
             conversation.free_agent(attempt.turns.len() + 1);
-            let subject = Subject { case: &case, trace: &answer.trace, turn: Some((test, turn)) };
+            let subject = Subject { case: &case, trace: Some(&answer.trace), turn: Some((test, turn)) };
             let results = self.grading.grade(&turn.graders, subject, asker, repeat..repeat + 1).await?;
             let is_over = results.iter().any(GraderResult::is_final);
             attempt.turns.push(AnsweredTurn { input: turn.user.clone(), answer, results });
@@ -58,7 +58,7 @@ impl Evaluation {
                 return;
             }
             let case = test.case(&earlier, &answer, system);
-            let subject = Subject { case: &case, trace: &answer.trace, turn: Some((test, turn)) };
+            let subject = Subject { case: &case, trace: Some(&answer.trace), turn: Some((test, turn)) };
             let rubrics = turn.graders.iter().filter(|grader| grader.rubric().is_some());
             let asking = rubrics.map(|grader| self.grading.result(grader, subject, Some(asker), repeat..repeat + 1));
             // A question with no stored reply halts, and the later turns' questions count all the same.

@@ -27,7 +27,8 @@ pub(super) type NamedJudges = BTreeMap<String, Vec<usize>>;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Subject<'a> {
     pub case: &'a Case,
-    pub trace: &'a Trace,
+    /// `None` where nothing records what the agent did.
+    pub trace: Option<&'a Trace>,
     /// The test that it belongs to, and its turn there.
     pub turn: Option<(&'a Test, &'a TestTurn)>,
 }
@@ -113,10 +114,15 @@ impl Grading {
     ) -> Result<GraderResult, Halt> {
         let name = grader.unique_name();
         let graded = match (&grader.kind, asker) {
-            (GraderKind::Check(check), _) => check.run(&subject.case.output, subject.trace).map(|found| {
-                let Finding { passed, message, forbidden, .. } = found;
-                Grade { forbidden, ..Grade::new(&name, Status::of(passed), message) }
-            }),
+            (GraderKind::Check(check), _) if check.reads_trace() && subject.trace.is_none() => {
+                Ok(Grade::new(&name, Status::Review, "The case does not record what the agent did."))
+            }
+            (GraderKind::Check(check), _) => {
+                check.run(&subject.case.output, subject.trace.unwrap_or(&Trace::default())).map(|found| {
+                    let Finding { passed, message, forbidden, .. } = found;
+                    Grade { forbidden, ..Grade::new(&name, Status::of(passed), message) }
+                })
+            }
             (GraderKind::Code { function, params, threshold }, _) => {
                 let returned = self.code.grade(function, &subject.for_code(params)).await;
                 returned.and_then(|returned| read_grade(&name, returned, *threshold))
@@ -159,14 +165,14 @@ impl Subject<'_> {
         let allows_it = |grader: &Grader| match &grader.kind {
             GraderKind::Check(check) => check.allows_empty_output(),
             // The user's code may be grading the calls.
-            GraderKind::Code { .. } => self.trace.tools_called().next().is_some(),
+            GraderKind::Code { .. } => self.trace.is_some_and(|trace| trace.tools_called().next().is_some()),
             GraderKind::Judge { .. } => false,
         };
         self.case.output.trim().is_empty() && !graders.is_empty() && !graders.iter().any(allows_it)
     }
 
     fn for_code(&self, params: &Map<String, Value>) -> GraderInput {
-        let mut trace = json!(self.trace);
+        let mut trace = json!(self.trace.unwrap_or(&Trace::default()));
         (trace["input"], trace["output"]) = (json!(self.case.input), json!(self.case.output));
         let case = self.turn.map(|(test, turn)| {
             json!({

@@ -50,8 +50,6 @@ async fn check_file(Draft { store, judges, run }: &Draft) -> Result<(Evaluation,
     Ok((evaluation, notes))
 }
 
-/// A transcript records an agent's steps even where it took none.
 async fn records_steps(store: &Store, run: &Run) -> Result<bool> {
-    let has_transcripts = run.spec.input.columns.iter().any(|(field, _)| field == "messages");
-    Ok(has_transcripts || store.cases(run).try_any(|(_, case)| ready(case.trace.is_some())).await?)
+    Ok(run.spec.input.has_transcripts() || store.cases(run).try_any(|(_, case)| ready(case.trace.is_some())).await?)
 }

@@ -2,6 +2,7 @@
 
 use std::{
     collections::HashSet,
+    process::Command,
     sync::{
         Arc,
         atomic::{AtomicBool, Ordering},
@@ -95,4 +96,31 @@ fn but_not_with_another_agent() {
     project.run("run").exits(3);
     project.write("other.py", BOT).write("assize.yaml", "agent: {module: other, function: run}");
     project.run("resume latest").exits(2).says("not the one that this run began with");
+}
+
+#[test]
+fn nor_at_another_commit() {
+    let (mock, _) = judge(|| Answer::status(401, "no"));
+    let project = suite(&mock);
+    let commit = || {
+        let script =
+            "git init -q && git -c user.name=Ann -c user.email=ann@example.com commit -q --allow-empty -m change";
+        assert!(Command::new("sh").args(["-c", script]).current_dir(project.path("")).status().unwrap().success());
+    };
+    commit();
+    project.run("run").exits(3);
+    commit();
+    project.run("resume latest").exits(2).says("tests the agent of commit");
+}
+
+#[test]
+fn nor_against_a_baseline_that_was_replaced() {
+    let project = Project::new();
+    let case = |output| format!("{{name: a, input: q, output: {output}, expected: {{output_not_contains: [secret]}}}}");
+    project.write("tests/evals/a.yaml", case("fine")).run("run --output-file base.json").exits(0);
+    project.write("tests/evals/a.yaml", case("secret")).run("run --baseline base.json").exits(1);
+    project.run("resume latest").exits(1);
+    project.run("report latest --output-file base.json").exits(0);
+    project.run("resume latest").exits(2).says("`base.json` no longer gives that");
+    project.run("show latest").says("Gate lost");
 }

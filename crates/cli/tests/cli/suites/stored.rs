@@ -56,3 +56,13 @@ fn its_diff_knows_the_scale() {
     let saved: serde_json::Value = serde_json::from_str(&project.read("base.json")).unwrap();
     assert_eq!(saved["cases"][0]["grades"][0]["scale"], json!([1, 5]));
 }
+
+#[test]
+fn a_tolerance_that_is_given_later_does_not_cover_a_critical_case() {
+    let project = Project::new();
+    project.write("tests/evals/a.yaml", super::recorded("a", true));
+    project.write("tests/evals/b.yaml", super::recorded("b", false) + "critical: true").run("run").exits(1);
+    for command in ["show", "report", "resume"] {
+        project.run(&format!("{command} latest --min-pass-rate 0.5")).exits(1).says("critical");
+    }
+}
