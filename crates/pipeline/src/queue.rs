@@ -68,7 +68,9 @@ pub(crate) async fn push(store: &Store, run: &Run, judges: &JudgeSet) -> Result<
         let priority = (i32::MAX as usize).saturating_sub(start as usize);
         let task = TaskBuilder::new(job).priority(priority).max_attempts(i32::MAX as usize);
         // The database's clock decides when a job is due, and this machine's may be ahead of it.
-        task.run_at_timestamp(dispatch as u64 / 1_000_000 - 3600).idempotency_key(format!("{dispatch}:{start}")).build()
+        task.run_at_timestamp(dispatch as u64 / 1_000_000 - 3600)
+            .idempotency_key(format!("{}:{dispatch}:{start}", run.number))
+            .build()
     };
     queue.push_all(futures::stream::iter(starts.map(task))).await.map_err(failed)?;
     store.mark_queued(run, dispatch).await
@@ -81,17 +83,13 @@ pub async fn recall(store: &Store, run: &Run) -> Result<()> {
     wind_down(store, run).await.map(drop)
 }
 
-/// The run, once its workers have noticed its end and their calls in flight are answered or abandoned.
+/// The run, once its workers have noticed its end and stored what they hold. A dead one never does.
 async fn wind_down(store: &Store, run: &Run) -> Result<Run> {
-    sleep(WIND_DOWN).await;
-    let deadline = Instant::now() + GRACE;
-    loop {
-        let now = store.run(&run.id).await?;
-        if now.totals.abandoned == 0 || Instant::now() > deadline {
-            return Ok(now);
-        }
+    let deadline = Instant::now() + WIND_DOWN + GRACE;
+    while Instant::now() < deadline && store.has_jobs_at_work(run).await? {
         sleep(POLL).await;
     }
+    store.run(&run.id).await
 }
 
 /// Reports the progress of a queued run, and gives the run once it has ended. Cancelling `watch` recalls it.

@@ -82,7 +82,7 @@ impl Store {
             statement!(
                 "DELETE FROM apalis.jobs WHERE id IN (SELECT id FROM apalis.jobs WHERE status = 'Done' \
                  OR status IN ('Pending', 'Failed') AND idempotency_key LIKE $1 FOR UPDATE SKIP LOCKED)",
-                format!("{dispatch}:%")
+                format!("{run}:{dispatch}:%")
             ),
         ];
         self.write(statements).await.map(drop)
@@ -92,6 +92,13 @@ impl Store {
     pub async fn commit_spending(&self, dispatch: i64, usd: f64, calls: i64, limit: f64) -> Result<bool> {
         let sql = "UPDATE dispatches SET committed = committed + $2, calling = calling + $3 WHERE stamp = $1 AND committed + $2 <= $4";
         Ok(self.write(vec![statement!(sql, dispatch, usd, calls, limit)]).await? > 0)
+    }
+
+    /// Whether some worker still holds a job of this run.
+    pub async fn has_jobs_at_work(&self, run: &Run) -> Result<bool> {
+        let sql =
+            "SELECT id FROM apalis.jobs WHERE status IN ('Queued', 'Running') AND idempotency_key LIKE $1 LIMIT 1";
+        Ok(!self.fetch::<(String,)>(statement!(sql, format!("{}:%", run.number))).await?.is_empty())
     }
 
     /// A hand-over's committed dollars, and its calls in flight.
