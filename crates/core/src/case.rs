@@ -101,7 +101,10 @@ pub fn question_key(history: &[Message], input: &str) -> Key {
 impl Case {
     /// About how many bytes it adds to a request.
     pub fn size(&self) -> usize {
-        serde_json::to_vec(self).map_or(0, |json| json.len())
+        let passages = self.context.iter().flat_map(|context| &context.0);
+        let texts = [&self.input, &self.output].into_iter().chain(&self.reference).chain(passages);
+        let nested = serde_json::to_vec(&(&self.history, &self.trace, &self.rival, &self.extra));
+        texts.map(String::len).sum::<usize>() + nested.map_or(0, |json| json.len())
     }
 
     pub fn context_text(&self) -> Option<Cow<'_, str>> {
