@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashSet,
-    process::{Child, Command, Stdio},
+    process::{Child, Stdio},
     sync::{Arc, Mutex},
     time::{Duration, Instant},
 };
@@ -11,7 +11,7 @@ use assize_mock::{Answer, Mock};
 use serde_json::Value;
 
 use crate::{
-    harness::{Project, Ran, wait_until},
+    harness::{Project, Ran, signal, wait_until},
     judge::{ONE_CRITERION, case_number},
     postgres::{Server, new_database, sql},
 };
@@ -147,7 +147,7 @@ fn a_small_run_passes_a_huge_one_which_ctrl_c_then_takes_back() {
         .run("judge small.jsonl --rubric r.yaml --distribute --no-cache")
         .exits(0)
         .says("5 judged");
-    assert!(Command::new("kill").args(["-INT", &huge.0.id().to_string()]).status().unwrap().success());
+    signal(&huge.0, "INT");
     assert_eq!(report(&project, huge)["status"], "cancelled");
     let asked = mock.count();
     std::thread::sleep(Duration::from_secs(1));
@@ -177,7 +177,7 @@ fn sigterm_drains_a_worker_within_ten_seconds_and_another_finishes_its_jobs() {
     let submitted = submit(&project, "--concurrency 4");
     wait_until(|| mock.count() > 0);
     let (worker, signalled) = (&mut workers[0].0, Instant::now());
-    assert!(Command::new("kill").arg(worker.id().to_string()).status().unwrap().success());
+    signal(worker, "TERM");
     assert!(worker.wait().unwrap().success() && signalled.elapsed() < Duration::from_secs(10));
     workers.push(Running(project.command("worker").spawn().unwrap()));
     assert_eq!(report(&project, submitted)["summary"]["unjudged"], 0);

@@ -196,7 +196,7 @@ fn the_next_server_finishes_a_run_and_pays_for_no_reply_twice() {
     let mut first = Served::start(project.cases("cases.jsonl", 30), "--concurrency 30");
     let run = first.begin(&project, "cases.jsonl", &[ONE]);
     wait_until(|| first.get(&run).json()["summary"]["passed"] == 10 && mock.count() == 30);
-    assert!(std::process::Command::new("kill").arg(first.process.id().to_string()).status().unwrap().success());
+    crate::harness::signal(&first.process, "TERM");
     assert!(first.process.wait().unwrap().success());
     open.store(true, SeqCst);
     assert_eq!(Served::start(&project, "").done(&run)["summary"]["passed"], 30);
