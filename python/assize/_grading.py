@@ -30,7 +30,7 @@ def first_turn(case: EvalCase, trace: Trace) -> dict[str, Any]:
     """The case cut to the one turn that `trace` answers."""
     values = case._values()
     if case.is_multi_turn:
-        for of_last_turn in ("expected", "reference_output", "gold", "output", "trace"):
+        for of_last_turn in ("expected", "graders", "checklist", "reference_output", "gold", "output", "trace"):
             values.pop(of_last_turn, None)
     turn = values.get("turns", [{}])[0]
     return values | {"turns": [turn | {"user": trace.input or turn.get("user", "")}]}
@@ -42,7 +42,7 @@ def with_graders(values: dict[str, Any], case: EvalCase, graders: Sequence[BaseG
         grader._entry(case) or {"type": "custom", "name": grader.name, "module": "", "function": str(index)}
         for index, grader in enumerate(graders)
     ]
-    return values | {"graders": entries}
+    return values | {"graders": [*values.get("graders", ()), *entries]}
 
 
 def given_case(values: dict[str, Any], case: EvalCase) -> dict[str, Any]:
@@ -65,6 +65,7 @@ class Grading(Work):
         super().__init__()
         self.answers, self.case, self.graders, self.judge = answers, case, graders, judge
         self.traces = [answers] if isinstance(answers, Trace) else []
+        self.inputs: list[str] = []
         self.asked: object = None
         self.root = config._root() if config else "."
         self.display = Display()
@@ -140,12 +141,13 @@ class Grading(Work):
     def read(self, product: _native.Report | str) -> list[Graded]:
         assert isinstance(product, str)
         found, turns = json.loads(product), []
+        self.inputs = [turn["input"] for turn in found["turns"]]
         for turn, trace in zip(found["turns"], self.traces, strict=False):
             grades = [self.grade(result, trace) for result in turn["results"]]
             turns.append((GradeStatus(turn["verdict"]) if grades else GradeStatus.PASS, grades))
         if found["error"]:
             del self.traces[len(turns) :]
-            turns.append(failed("execution", f"The agent gave no answer: {found['error']}"))
+            turns.append(failed("execution", found["error"]))
         return turns
 
     def grade(self, result: dict[str, Any], trace: Trace) -> GradeResult:

@@ -73,7 +73,7 @@ class Evaluator:
     ) -> SuiteResult:
         """Has `agent_func(input)` or `agent_func(input, history)` answer each case. It returns a text or a trace.
 
-        The evaluator's graders and metrics apply to each case's last turn.
+        The evaluator's graders count as each case's own, and its metrics apply to the last turn.
         """
         return wait_for(self.evaluate_suite_async(suite, agent_func, on_result, max_concurrent))
 
@@ -111,7 +111,7 @@ class Evaluator:
         config, awaiter = self.config or EvaldeckConfig.load(), Awaiter(asyncio.get_running_loop())
         if not any(suite.test_cases for suite in suites):
             raise InvalidError("there is no test case to run")
-        for case in (case for suite in suites for case in suite.test_cases if case.turns):
+        for case in (case for suite in suites for case in suite.test_cases if case.turns or case.user):
             values = with_graders(case._values(), _last_turn(case), self.graders)
             _engine.read("check", {"case": given_case(values, case), "config": config._given()})
         agent = await in_thread(Agent, function, config, awaiter)
@@ -136,23 +136,23 @@ class Evaluator:
     ) -> EvaluationResult:
         """The engine holds the conversation. This puts what came of it into evaldeck's classes."""
         result, last = _begin(case), _last_turn(case)
-        if not case.turns:
+        if not case.turns and not case.user:
             result.add_grade(GradeResult.error_result("execution", "The case has no input."))
             return _end(result)
         values = {key: limits[key] for key in ("timeout", "retries") if limits.get(key)}
         values |= {key: value for key, value in case._values().items() if value is not None}
         grading = Grading(agent, last, with_graders(values, last, self.graders), self.graders, self.config, judge)
         graded = await grading.graded_async()
-        for index, turn in enumerate(case.turns):
-            done = TurnResult(
-                turn_index=index, user_input=turn.user, status=GradeStatus.SKIP, skipped=index >= len(graded)
-            )
+        # A simulated user's turns are known only now, and one that ended in an error has no words.
+        inputs = [turn.user for turn in case.turns] or [*grading.inputs, ""][: len(graded)]
+        for index, said in enumerate(inputs):
+            done = TurnResult(turn_index=index, user_input=said, status=GradeStatus.SKIP, skipped=index >= len(graded))
             if not done.skipped:
                 done.status, done.grades = graded[index]
             for trace in grading.traces[index : index + 1]:
                 done.trace_id, done.duration_ms, result.trace_id = trace.id, trace.duration_ms, trace.id
             result.add_turn_result(done)
-        if len(grading.traces) == len(case.turns):
+        if len(grading.traces) == len(inputs):
             await self._measure(result, grading.traces[-1], last)
         return _end(result)
 
@@ -220,7 +220,10 @@ async def _each(
 
 def _last_turn(case: EvalCase) -> EvalCase:
     """The case as a grader of its last turn sees it, so that `input` and `expected` are that turn's."""
-    return case.model_copy(update={"turns": case.turns[-1:]}) if case.is_multi_turn else case
+    if not case.is_multi_turn:
+        return case
+    last = case.turns[-1].model_copy(update={"expected": case.turns[-1].expected or case.also_expected})
+    return case.model_copy(update={"turns": [last]})
 
 
 @contextlib.contextmanager

@@ -25,6 +25,9 @@ class ExpectedBehavior(Model):
     tools_called: list[str] | None = None
     tools_not_called: list[str] | None = None
     tool_call_order: list[str] | None = None
+    tool_calls: list[dict[str, Any]] | dict[str, Any] | None = None
+    max_cost_usd: float | None = None
+    max_seconds: float | None = None
     max_steps: int | None = None
     min_steps: int | None = None
     max_tool_calls: int | None = None
@@ -67,17 +70,22 @@ class Turn(_Answered):
 
 
 class EvalCase(_Answered):
-    """One test: an `input` or several `turns`, and how to grade the answers.
+    """One test: an `input`, several `turns` or a simulated `user`, and how to grade the answers.
 
         EvalCase(name="refund", input="I want my money back", expected=ExpectedBehavior(tools_called=["refund"]))
 
-    An `expected` or `graders` beside `turns` applies to the last turn.
+    Beside `turns`, checks on tools, cost and time cover every turn. Other checks and graders read the last.
     """
 
     name: str
     description: str | None = None
     turns: list[Turn] = Field(default_factory=list)
+    user: dict[str, Any] | None = None
     history: list[Message] | None = None
+    closing: list[Message] | None = None
+    images: list[str] | None = None
+    checklist: list[str | dict[str, Any]] | None = None
+    unreadable: str | None = None
     context: str | list[str] | None = None
     reference_tools: list[str] | None = None
     critical: bool | None = None
@@ -88,7 +96,9 @@ class EvalCase(_Answered):
     timeout: float | None = None
     retries: int | None = None
     also_expected: ExpectedBehavior | None = None
-    """The case's own `expected`, where its last turn has one too."""
+    """The case's own `expected`, where it is not that of its only turn."""
+    also_graders: list[GraderConfig] = Field(default_factory=list)
+    """The same for its `graders`."""
     _folder: str = PrivateAttr(default="")
 
     if TYPE_CHECKING:
@@ -105,6 +115,9 @@ class EvalCase(_Answered):
         turns = [dict(turn) for turn in fields.get("turns") or ()]
         if said is not None and turns:
             raise ValueError("a case has an `input` or `turns`, not both")
+        if len(turns) > 1 or fields.get("user") is not None:
+            own = {"also_expected": expected, "also_graders": graders or []}
+            return own | fields | {"turns": turns if said is None else [{"user": said}]}
         turns = turns or [{"user": said or ""}]
         turns[-1]["graders"] = [*(turns[-1].get("graders") or ()), *(graders or ())]
         if turns[-1].get("expected") is None:
@@ -145,8 +158,9 @@ class EvalCase(_Answered):
     def _values(self) -> dict[str, Any]:
         """The case as a suite file would write it."""
         values = self.model_dump(exclude_defaults=True)
-        if "also_expected" in values:
-            values["expected"] = values.pop("also_expected")
+        for key in ("expected", "graders"):
+            if f"also_{key}" in values:
+                values[key] = values.pop(f"also_{key}")
         return {"name": self.name} | values
 
 

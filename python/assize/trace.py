@@ -62,6 +62,7 @@ class Step(BaseModel):
     type: StepType
     timestamp: datetime = Field(default_factory=datetime.now)
     status: StepStatus = StepStatus.SUCCESS
+    earlier_turn: int | None = None
     model: str | None = None
     input: str | None = None
     output: str | None = None

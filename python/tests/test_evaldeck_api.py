@@ -266,3 +266,31 @@ def test_spans_become_a_trace():
     assert [found.id for found in processor.get_all_traces()] == [trace.id]
     processor.reset()
     assert processor.get_trace(trace.id) is None
+
+
+def paying(text, history):
+    return Trace(input=text, output="Done.", steps=[Step.tool_call(text, {"sum": 5})])
+
+
+@pytest.mark.parametrize(
+    ("keys", "status"),
+    [
+        ({"expected": {"tools_not_called": ["pay"]}}, "fail"),
+        ({"graders": [{"type": "tool_not_called", "params": {"forbidden": ["pay"]}}]}, "fail"),
+        ({"expected": {"tool_calls": [{"name": "pay", "args": {"sum": 5}}]}}, "pass"),
+    ],
+)
+def test_a_cases_tool_checks_cover_every_turn(keys, status):
+    case = EvalCase(name="c", turns=[{"user": "pay"}, {"user": "chat"}], **keys)
+    for given in (case, EvalCase.from_yaml_string(case.to_yaml())):
+        suite = EvalSuite(name="s", test_cases=[given])
+        assert Evaluator().evaluate_suite(suite, paying).results[0].status == status
+
+
+def test_a_callable_plays_the_simulated_user():
+    def user(prompt):
+        return '{"message": "", "status": "goal_met"}' if "Done." in prompt else '{"message": "pay"}'
+
+    case = EvalCase(name="c", user={"goal": "Pay the bill."}, expected={"tools_called": ["pay"]})
+    (result,) = Evaluator(judge=user).evaluate_suite(EvalSuite(name="s", test_cases=[case]), paying).results
+    assert (result.status, [turn.user_input for turn in result.turn_results]) == ("pass", ["pay"])

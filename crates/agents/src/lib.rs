@@ -12,10 +12,10 @@ pub mod template;
 pub use code_graders::{CodeGraders, GraderInput, PythonGraders, read_grade};
 pub use python::{LANGCHAIN, WORKER, prefer_python};
 
-use std::{path::Path, sync::Arc, time::Duration};
+use std::{collections::BTreeMap, path::Path, sync::Arc, time::Duration};
 
 use assize_config::{AgentConfig, AgentKind};
-use assize_core::{Answer, AnsweredTurn, Case, Error, Message, Passages, Result, test::Test};
+use assize_core::{Answer, AnsweredTurn, Case, Error, Image, Message, Passages, Result, test::Test};
 use futures::future::BoxFuture;
 use pool::Pool;
 use serde::Serialize;
@@ -35,6 +35,11 @@ pub struct AgentRequest {
     pub case: String,
     /// The same for every turn of one conversation, and never used for another.
     pub session: String,
+    /// Which try at the case this is, from 0.
+    pub repeat: u32,
+    /// As data URLs, in the order of their markers in the texts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context: Option<String>,
     /// The case's `metadata`. References and gold items are never sent.
@@ -43,29 +48,41 @@ pub struct AgentRequest {
 }
 
 impl AgentRequest {
-    /// The request for the turn of `test` that follows the `earlier` ones.
-    pub fn new(test: &Test, earlier: &[AnsweredTurn], session: String) -> Self {
+    /// The request that asks `input` after the `earlier` turns of `test`.
+    pub fn new(test: &Test, earlier: &[AnsweredTurn], input: &str) -> Self {
+        let history = test.history_after(earlier);
+        let said: Vec<_> = history.iter().map(Message::text).chain([input.into()]).collect();
+        let place = |image: &Image| {
+            let marker = image.marker();
+            said.iter().enumerate().find_map(|(message, text)| Some((message, text.find(&marker)?)))
+        };
+        let images: BTreeMap<_, _> =
+            test.images.iter().filter_map(|image| Some((place(image)?, image.clone()))).collect();
         Self {
-            input: test.turns[earlier.len()].user.clone(),
-            history: test.history_after(earlier),
+            input: input.to_owned(),
+            images: images.into_values().collect(),
+            history,
             case: test.id.clone(),
-            session,
             context: test.context.as_ref().map(|context| context.text().into()),
             metadata: test.metadata.clone(),
+            ..Self::default()
         }
     }
 
     /// As a case, so that privacy settings can be applied to it.
     pub fn to_case(&self) -> Case {
-        let Self { input, history, case: id, context, metadata: extra, session: _ } = self.clone();
-        Case { id, input, history, context: context.map(|text| Passages(vec![text])), extra, ..Case::default() }
+        let Self { input, history, case: id, context, metadata: extra, images, session: _, repeat: _ } = self.clone();
+        let context = context.map(|text| Passages(vec![text]));
+        let mut case = Case { id, input, history, context, extra, images, ..Case::default() };
+        case.lift_images();
+        case
     }
 
     /// With the texts of `shown`, which came from [`AgentRequest::to_case`].
     pub fn as_shown(&self, shown: &Case) -> Self {
-        let Case { id: case, input, history, extra: metadata, .. } = shown.clone();
+        let Case { id: case, input, history, extra: metadata, images, .. } = shown.clone();
         let context = shown.context_text().map(Into::into);
-        Self { input, history, case, context, metadata, session: self.session.clone() }
+        Self { input, history, case, context, metadata, images, session: self.session.clone(), repeat: self.repeat }
     }
 }
 

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use crate::AgentRequest;
 
-const VARIABLES: [&str; 6] = ["input", "history", "messages", "case", "session", "context"];
+const VARIABLES: [&str; 8] = ["input", "history", "messages", "case", "session", "context", "repeat", "images"];
 
 /// Fills each string of `body`. A string that is one variable and nothing else takes that variable's JSON type.
 pub(crate) fn fill_json(body: &Value, turn: &AgentRequest) -> Result<Value> {
@@ -59,6 +59,8 @@ fn variable(name: &str, turn: &AgentRequest) -> Result<Value> {
         "case" => json!(turn.case),
         "session" => json!(turn.session),
         "context" => json!(turn.context),
+        "repeat" if !turn.metadata.contains_key(name) => json!(turn.repeat),
+        "images" if !turn.metadata.contains_key(name) => json!(turn.images),
         _ => turn.metadata.get(name).cloned().ok_or_else(|| {
             let known = VARIABLES.into_iter().chain(turn.metadata.keys().map(String::as_str));
             Error::invalid(format!("the agent uses `{{{{ {name} }}}}`, which the case does not have"))

@@ -130,7 +130,11 @@ def as_answer(result: Any) -> Json:
 def agent(function: Any) -> Handler:
     """Calls `function(input)` or `function(input, history)`, by its signature: a failed call is never tried again."""
     parameters = inspect.signature(function).parameters
-    by_name = [name for name in ("history", "context", "metadata", "session") if name in list(parameters)[1:]]
+    known = ("history", "context", "metadata", "session", "images", "repeat")
+    by_name = [name for name in known if name in list(parameters)[1:]]
+    # As in `repeat=3`, a default marks a setting of the function's own.
+    has_default = {name for name in by_name if parameters[name].default is not inspect.Parameter.empty}
+    by_name = [name for name in by_name if name != "repeat" or name not in has_default]
     second = next(iter(list(parameters.values())[1:]), None)
     if second is None or second.name in by_name:
         takes_history = False
@@ -147,11 +151,12 @@ def agent(function: Any) -> Handler:
         request = {
             "context": None,
             "metadata": {},
+            **({} if "images" in has_default else {"images": []}),
             **request,
             "history": [Record(m) for m in request["history"]],
         }
         history = [request["history"]] if takes_history and by_name[:1] != ["history"] else []
-        named = {name: request[name] for name in by_name}
+        named = {name: request[name] for name in by_name if name in request}
         return as_answer(LOOP.finish(function(request["input"], *history, **named)))
 
     return handle

@@ -1,5 +1,6 @@
 //! Summing up judged pairs: who won, how sure that is, and how far the judge's habits could explain it.
 
+use assize_core::is_zero;
 use assize_core::{
     Case, Error, Result,
     pairwise::{PairOutcome, Winner, labelled_winner, outputs, systems},
@@ -18,7 +19,7 @@ use crate::{
     gate::{Gate, Range, Standing},
     panel::{Panel, PanelTally},
     rank::{Leaderboard, Tournament, question},
-    summary::{cluster, is_zero},
+    summary::cluster,
 };
 
 /// How many causes of errors a summary keeps.

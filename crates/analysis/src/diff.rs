@@ -1,6 +1,7 @@
 //! The regression test between two runs: pair their cases, test what moved, and say why.
 
 mod columns;
+mod effort;
 mod measures;
 mod pairing;
 mod provenance;
@@ -22,6 +23,7 @@ use snapshot::CaseResult;
 use crate::gate::{Gate, Standing};
 
 pub use assize_stats::comparison::{Change, Outcome};
+pub use effort::Shift;
 pub use provenance::Changed;
 pub use rules::{Blocker, Reason};
 pub use snapshot::{Answered, Snapshot};
@@ -44,6 +46,9 @@ pub struct Diff {
     pub pass_rate: Change,
     /// Each on a scale from 0 to 1.
     pub criteria: Vec<CriterionChange>,
+    /// What a case's answers cost, and the seconds that they took.
+    pub cost_usd: Option<Shift>,
+    pub seconds: Option<Shift>,
     /// In a suite, the cases that keep the gate from holding whatever the statistics, the gravest reason first.
     pub blockers: Vec<Blocker>,
     /// The ids of the cases whose failure may be noise, and those that asking again showed to be.
@@ -163,6 +168,8 @@ impl Diff {
             new: new.name.clone(),
             pass_rate: test.pass_rate,
             criteria,
+            cost_usd: Shift::of(&pairing, |effort| effort.cost_usd),
+            seconds: Shift::of(&pairing, |effort| effort.seconds),
             blockers,
             to_ask_again: rules::flipped(&pairing).cloned().collect(),
             passed_when_asked_again: new

@@ -7,7 +7,7 @@ mod scope;
 use std::collections::BTreeMap;
 
 use agents::AgentTally;
-use assize_core::{Gates, Outcome, Result, Verdict};
+use assize_core::{Gates, Outcome, Result, Verdict, is_zero};
 use assize_stats::comparison::repeatable_streak;
 use assize_store::Run;
 use failures::FailureTally;
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     gate::{Evidence, Gate, ON_PASS_RATE, Standing, apply, on_critical},
-    summary::{Summary, is_zero},
+    summary::Summary,
 };
 
 pub use agents::{AgentSummary, Difference};
@@ -41,6 +41,9 @@ pub struct SuitePlan {
     /// For each judge that a grader names, the run's judges that stand for it. Graders that name none go by "".
     #[serde(rename = "seating")]
     pub judges: BTreeMap<String, Vec<usize>>,
+    /// For each model that a simulated user names, the run's judge that plays it. Users that name none go by "".
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub players: BTreeMap<String, usize>,
     /// The judge that is to name the themes of the failures.
     pub themes: Option<usize>,
     /// Whether some grader scores on a scale, and so has weights and a threshold.
@@ -116,7 +119,7 @@ pub(crate) struct FindingsTally {
 
 impl FindingsTally {
     pub fn new(run: &Run) -> Result<Self> {
-        let agents = AgentTally::new(run.spec.task::<SuitePlan>()?.agents);
+        let agents = AgentTally::new(run.spec.task::<SuitePlan>()?.agents, &run.spec);
         Ok(Self { agents, failures: FailureTally::default(), findings: Findings::default() })
     }
 
@@ -134,6 +137,8 @@ impl FindingsTally {
     /// Adds a note to `summary` where a check could not have failed.
     pub fn finish(self, run: &Run, summary: &mut Summary) -> Findings {
         let ((agents, differences), (failures, gold)) = (self.agents.finish(run), self.failures.finish());
+        // Pooled over several agents, it would describe none of them.
+        summary.reliability.take_if(|_| agents.len() > 1);
         let blind = summary
             .criteria
             .iter()

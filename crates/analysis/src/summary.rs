@@ -2,15 +2,18 @@
 
 mod lead;
 mod people;
+mod reliability;
 mod tally;
 
 pub use lead::Lead;
 pub use people::{Basis, Bounds, Correction};
+pub(crate) use reliability::Tries;
+pub use reliability::{AllPass, Reliability};
 pub use tally::Tally;
 
 use std::hash::Hasher;
 
-use assize_core::{Outcome, Result, Verdict};
+use assize_core::{Outcome, Result, Verdict, is_zero};
 use assize_stats::Estimate;
 use assize_store::{Ending, Run, RunStatus, Store, Totals};
 use futures::TryStreamExt;
@@ -50,6 +53,9 @@ pub struct Summary {
     /// The cases that people passed and failed, drawn at random or not. What is stored covers the file's own columns.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub labelled: Option<Bounds>,
+    /// With repeats or recorded trials, how often several tries all pass.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reliability: Option<Reliability>,
     /// The mean over cases that have a score.
     pub score: Option<Estimate>,
     #[serde(flatten)]
@@ -149,10 +155,6 @@ impl Summary {
             failed_by_people: self.labelled.map_or(0, |bounds| bounds.failed),
         }
     }
-}
-
-pub fn is_zero(count: &u64) -> bool {
-    *count == 0
 }
 
 /// The cluster that a case's `group` stands for. It decides which half of the labels `tune` spends, and stores rely

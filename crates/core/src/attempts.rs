@@ -1,21 +1,31 @@
 //! From the attempts at a test to its outcome, as they were graded or under another rubric.
 
+use serde_json::json;
+
 use crate::{
-    Answer, Attempt, Case, Grade, GraderResult, Key, Outcome, Rubric, Status, Vote,
-    case::test::{EXECUTION, Grader, Test},
-    verdict::{conclude, decide_again},
+    Answer, Attempt, Case, Ending, Grade, GraderResult, Key, Outcome, Rubric, Status, Vote,
+    case::test::{EXECUTION, Grader, GraderKind, Test},
+    check::Check,
+    verdict::{conclude, decide_again, unreadable},
 };
 
 impl Test {
     /// The result of every grader in `attempt`, reached or not.
     pub fn results(&self, attempt: &Attempt) -> Vec<GraderResult> {
+        if let Some(cause) = &self.unreadable {
+            return vec![unreadable(cause)];
+        }
+        let test = self.as_held(attempt);
         let mut turns: Vec<_> = attempt.turns.iter().map(|turn| turn.results.clone()).collect();
-        let why = if attempt.error.is_some() { "The agent gave no answer." } else { "An earlier turn did not pass." };
-        for turn in &self.turns[attempt.turns.len()..] {
-            turns.push(turn.graders.iter().map(|grader| grader.skipped(why)).collect());
+        let why = if attempt.error.is_some() { "The conversation broke off." } else { "An earlier turn did not pass." };
+        for turn in &test.turns[attempt.turns.len()..] {
+            let unreached =
+                |grader: &Grader| test.already_broken(grader, attempt).unwrap_or_else(|| grader.skipped(why));
+            turns.push(turn.graders.iter().map(unreached).collect());
         }
         if let Some(cause) = &attempt.error {
-            let because = format!("The agent failed: {cause}");
+            let who = if attempt.ending == Some(Ending::UserFailed) { "simulated user" } else { "agent" };
+            let because = format!("The {who} failed: {cause}");
             let grade = Grade::new(EXECUTION, Status::Error, &because);
             turns[attempt.turns.len()].insert(0, GraderResult { because, ..grade.into() });
         } else if turns.len() > attempt.turns.len() && !turns.iter().flatten().any(GraderResult::is_final) {
@@ -28,30 +38,49 @@ impl Test {
             });
         }
         if turns.len() > 1 {
-            (1..).zip(&mut turns).for_each(|(number, results)| name_the_turn(number, results));
+            for (number, (results, turn)) in (test.turn_number(0)..).zip(turns.iter_mut().zip(&test.turns)) {
+                let spans_turns =
+                    |name: &str| turn.graders.iter().any(|grader| grader.spans_turns && grader.unique_name() == name);
+                results
+                    .iter_mut()
+                    .filter(|result| !spans_turns(&result.name))
+                    .for_each(|result| name_the_turn(number, result));
+            }
         }
         turns.into_iter().flatten().collect()
     }
 
+    /// A forbidden call counts even if the conversation broke off after it.
+    fn already_broken(&self, grader: &Grader, attempt: &Attempt) -> Option<GraderResult> {
+        let GraderKind::Check(check @ Check::ToolNotCalled { .. }) = &grader.kind else { return None };
+        let (last, earlier) = attempt.turns.split_last().filter(|_| grader.spans_turns)?;
+        let whole = self.whole(earlier, &last.answer);
+        let grade = check.grade(&grader.unique_name(), (&whole).into(), Some(self.turn_number(earlier.len())));
+        (grade.status == Status::Fail).then(|| grade.into())
+    }
+
     /// The conversation as reports show it: its last turn, with the rest as history.
     pub fn last_turn(&self, attempt: &Attempt) -> Case {
+        let test = self.as_held(attempt);
         let last = attempt.turns.len() - usize::from(attempt.error.is_none());
         let silence = Answer::default();
         let answer = attempt.turns.get(last).map_or(&silence, |turn| &turn.answer);
-        let case = self.case(&attempt.turns[..last], answer, None);
-        let reference = if case.reference.is_empty() { self.turns[last].gold_texts() } else { case.reference };
-        Case { reference, ..case }
+        let mut case = test.case(&attempt.turns[..last], answer, None);
+        if case.reference.is_empty() {
+            case.reference = test.turns[last].gold_texts();
+        }
+        case.extra.extend(attempt.ending.map(|ending| ("ending".to_owned(), json!(ending))));
+        case
     }
 }
 
-fn name_the_turn(number: usize, results: &mut [GraderResult]) {
-    for result in results {
-        if result.status != Status::Pass {
-            result.because = format!("Turn {number}: {}", result.because);
-        }
-        for grade in &mut result.grades {
-            grade.extra.insert("turn".to_owned(), number.to_string());
-        }
+fn name_the_turn(number: u32, result: &mut GraderResult) {
+    if result.status != Status::Pass {
+        result.because = format!("Turn {number}: {}", result.because);
+    }
+    for grade in &mut result.grades {
+        grade.extra.insert("turn".to_owned(), number.to_string());
+        grade.turn = grade.turn.or((grade.status == Status::Fail).then_some(number));
     }
 }
 
@@ -95,7 +124,8 @@ impl Outcome {
     pub fn judged_by(&self, key: Key) -> Option<(Case, Self)> {
         let (test, system) = self.asked.as_deref()?;
         let repeat = self.typical_attempt();
-        let attempt = self.attempts.get(repeat).filter(|attempt| attempt.turns.len() == test.turns.len())?;
+        let attempt = self.attempts.get(repeat)?;
+        let test = Some(test.as_held(attempt)).filter(|test| attempt.turns.len() == test.turns.len())?;
         let ((answered, earlier), turn) = (attempt.turns.split_last()?, test.turns.last()?);
         let grader = turn.graders.iter().find(|grader| grader.is_by(key))?;
         let results = attempt.turns.iter().flat_map(|turn| &turn.results);

@@ -2,7 +2,7 @@
 
 use crate::{Criterion, Error, Result, Rubric, yaml};
 
-const RUBRICS: [(&str, &str); 8] = [
+const RUBRICS: [(&str, &str); 10] = [
     ("general", include_str!("../data/rubrics/general.yaml")),
     ("legal", include_str!("../data/rubrics/legal.yaml")),
     ("medical", include_str!("../data/rubrics/medical.yaml")),
@@ -11,6 +11,8 @@ const RUBRICS: [(&str, &str); 8] = [
     ("faithfulness", include_str!("../data/rubrics/faithfulness.yaml")),
     ("correctness", include_str!("../data/rubrics/correctness.yaml")),
     ("gold", include_str!("../data/rubrics/gold.yaml")),
+    ("conversation", include_str!("../data/rubrics/conversation.yaml")),
+    ("checklist", include_str!("../data/rubrics/checklist.yaml")),
 ];
 
 /// Whether the built-in prompts, criteria or rubrics use these very words.
@@ -19,6 +21,7 @@ pub(crate) fn uses_words(words: &str) -> bool {
         include_str!("../data/prompts.yaml"),
         include_str!("../data/pairwise.yaml"),
         include_str!("../data/criteria.yaml"),
+        include_str!("../data/conversation.yaml"),
     ];
     let stands_in = |text: &str| {
         text.match_indices(words).any(|(at, _)| {

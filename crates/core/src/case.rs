@@ -2,6 +2,7 @@
 
 pub(crate) mod outcome;
 pub mod test;
+pub(crate) mod turns;
 
 use std::borrow::Cow;
 
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value, json};
 use test::Test;
 
-use crate::{Key, Message, Trace, check::Texts};
+use crate::{Effort, Image, Key, Message, Trace, check::Texts, image, prompt::same_name, text::each_string};
 
 /// One thing to judge. Its serde form is the stored one; [`Case::to_row`] is the one that users see.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -25,8 +26,18 @@ pub struct Case {
     pub context: Option<Passages>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<Message>,
+    /// What the agent did, in every turn.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trace: Option<Box<Trace>>,
+    /// What the user said after the output, and got no answer to.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub closing: Vec<Message>,
+    /// The images whose markers stand in its texts.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    /// What of it was not understood. Such a case is never graded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unreadable: Option<String>,
     /// Who wrote the output.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub system: Option<String>,
@@ -103,8 +114,51 @@ impl Case {
     pub fn size(&self) -> usize {
         let passages = self.context.iter().flat_map(|context| &context.0);
         let texts = [&self.input, &self.output].into_iter().chain(&self.reference).chain(passages);
-        let nested = serde_json::to_vec(&(&self.history, &self.trace, &self.rival, &self.extra));
-        texts.map(String::len).sum::<usize>() + nested.map_or(0, |json| json.len())
+        let nested = serde_json::to_vec(&(&self.history, &self.trace, &self.closing, &self.rival, &self.extra));
+        let images: usize = self.images.iter().map(|image| image.url().len()).sum();
+        texts.map(String::len).sum::<usize>() + nested.map_or(0, |json| json.len()) + images
+    }
+
+    /// The value in one of the other columns, whose letter case and separators do not matter.
+    pub fn column(&self, name: &str) -> Option<&Value> {
+        let alike = || self.extra.iter().find(|(header, _)| same_name(header, name)).map(|(_, value)| value);
+        self.extra.get(name).or_else(alike)
+    }
+
+    /// What its answer took, as far as its columns or its trace record that.
+    pub fn effort(&self) -> Effort {
+        let number = |name| {
+            let value = self.column(name)?;
+            let typed = || value.as_str()?.trim().trim_start_matches('$').parse().ok();
+            value.as_f64().or_else(typed).filter(|number: &f64| number.is_finite() && *number >= 0.0)
+        };
+        let traced = self.trace.as_ref().and_then(|trace| trace.duration_ms);
+        let ms = || number("duration_ms").or_else(|| number("latency_ms")).or(traced);
+        Effort { cost_usd: number("cost_usd"), seconds: number("seconds").or_else(|| Some(ms()? / 1000.0)) }
+    }
+
+    /// Moves the data URLs in its texts to its images.
+    pub fn lift_images(&mut self) {
+        let (mut images, mut fault) = (std::mem::take(&mut self.images), None);
+        self.edit_texts(&mut |text| fault = fault.take().or(image::lift(text, &mut images).err()));
+        self.images = images;
+        self.unreadable = self.unreadable.take().or(fault.map(|error| error.message));
+    }
+
+    /// Calls `edit` on each text of the conversation that can hold an image.
+    pub fn edit_texts(&mut self, edit: &mut dyn FnMut(&mut String)) {
+        let rival = self.rival.iter_mut().map(|rival| &mut rival.output);
+        [&mut self.input, &mut self.output].into_iter().chain(rival).for_each(&mut *edit);
+        for message in self.history.iter_mut().chain(&mut self.closing) {
+            message.edit(edit, |edit, text| edit(text), |_, _| {});
+        }
+        for step in self.trace.iter_mut().flat_map(|trace| &mut trace.steps) {
+            step.reasoning_text.iter_mut().for_each(&mut *edit);
+            [&mut step.tool_args, &mut step.tool_result]
+                .into_iter()
+                .flatten()
+                .for_each(|value| each_string(value, edit));
+        }
     }
 
     pub fn context_text(&self) -> Option<Cow<'_, str>> {
@@ -128,6 +182,9 @@ impl Case {
             ("context", json!(self.context_text())),
             ("history", json!((!self.history.is_empty()).then(|| Message::as_texts(&self.history)))),
             ("trace", json!(self.trace)),
+            ("closing", json!((!self.closing.is_empty()).then_some(&self.closing))),
+            ("images", json!((!self.images.is_empty()).then_some(&self.images))),
+            ("unreadable", json!(self.unreadable)),
             (system, json!(self.system)),
             ("system_b", json!(self.rival.as_ref().map(|rival| &rival.system))),
             ("group", json!(self.group)),

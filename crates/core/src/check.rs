@@ -3,6 +3,7 @@
 mod expected;
 mod pattern;
 mod schema;
+mod tool_calls;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -11,8 +12,9 @@ use unicode_normalization::UnicodeNormalization;
 pub use expected::{Expected, Texts};
 pub use pattern::Pattern;
 pub use schema::Schema;
+pub use tool_calls::{ExpectedCall, ToolCalls};
 
-use crate::{Result, StepKind, Trace, TraceStatus};
+use crate::{Answer, Effort, Grade, Result, Status, Step, StepKind, Trace, TraceStatus};
 
 /// One check. The names of the variants and of their options are those of evaldeck's code graders.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -49,6 +51,13 @@ pub enum Check {
     ToolOrder {
         expected_order: Texts,
     },
+    ToolCalls(ToolCalls),
+    MaxCostUsd {
+        max_cost_usd: f64,
+    },
+    MaxSeconds {
+        max_seconds: f64,
+    },
     MaxSteps {
         max_steps: usize,
     },
@@ -72,6 +81,21 @@ fn yes() -> bool {
     true
 }
 
+/// What checks read of an answer.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Observed<'a> {
+    pub output: &'a str,
+    /// `None` where nothing records what the agent did.
+    pub trace: Option<&'a Trace>,
+    pub effort: Effort,
+}
+
+impl<'a> From<&'a Answer> for Observed<'a> {
+    fn from(answer: &'a Answer) -> Self {
+        Self { output: &answer.output, trace: Some(&answer.trace), effort: Effort::of([answer].into_iter()) }
+    }
+}
+
 /// What a check found.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Finding {
@@ -85,11 +109,14 @@ pub struct Finding {
     /// The forbidden tools or texts that it found.
     #[serde(skip)]
     pub forbidden: Vec<String>,
+    /// The first call at fault, by its place among the trace's tool calls.
+    #[serde(skip)]
+    call: Option<usize>,
 }
 
 impl Finding {
     fn new(passed: bool, message: String, expected: impl Serialize) -> Self {
-        Self { passed, message, expected: json!(expected), actual: Value::Null, forbidden: Vec::new() }
+        Self { passed, message, expected: json!(expected), actual: Value::Null, forbidden: Vec::new(), call: None }
     }
 
     fn saw(self, actual: impl Serialize) -> Self {
@@ -103,7 +130,7 @@ impl Finding {
 
 impl Check {
     /// Every value of [`Check::name`].
-    pub const NAMES: [&str; 13] = [
+    pub const NAMES: [&str; 16] = [
         "contains",
         "not_contains",
         "equals",
@@ -112,6 +139,9 @@ impl Check {
         "tool_called",
         "tool_not_called",
         "tool_order",
+        "tool_calls",
+        "max_cost_usd",
+        "max_seconds",
         "max_steps",
         "min_steps",
         "max_tool_calls",
@@ -130,6 +160,9 @@ impl Check {
             Self::ToolCalled { .. } => "tool_called",
             Self::ToolNotCalled { .. } => "tool_not_called",
             Self::ToolOrder { .. } => "tool_order",
+            Self::ToolCalls(_) => "tool_calls",
+            Self::MaxCostUsd { .. } => "max_cost_usd",
+            Self::MaxSeconds { .. } => "max_seconds",
             Self::MaxSteps { .. } => "max_steps",
             Self::MinSteps { .. } => "min_steps",
             Self::MaxToolCalls { .. } => "max_tool_calls",
@@ -143,6 +176,7 @@ impl Check {
     pub fn allows_empty_output(&self) -> bool {
         match self {
             Self::Equals { .. } | Self::ToolCalled { .. } | Self::ToolOrder { .. } => true,
+            Self::ToolCalls(expected) => !expected.calls.is_empty(),
             Self::TaskCompleted { require_success } => !require_success,
             Self::MinSteps { min_steps } => *min_steps > 0,
             // A pattern such as `^(?!.*refund)` only forbids.
@@ -151,6 +185,8 @@ impl Check {
             | Self::NotContains { .. }
             | Self::JsonSchema { .. }
             | Self::ToolNotCalled { .. }
+            | Self::MaxCostUsd { .. }
+            | Self::MaxSeconds { .. }
             | Self::MaxSteps { .. }
             | Self::MaxToolCalls { .. }
             | Self::MaxLlmCalls { .. } => false,
@@ -162,15 +198,77 @@ impl Check {
         match self {
             Self::Contains { values, .. } => values.iter().all(String::is_empty),
             Self::ToolNotCalled { forbidden } => forbidden.iter().all(|tool| tool.trim().is_empty()),
+            Self::ToolCalls(expected) => expected.is_vacuous(),
             Self::Regex { .. } => json!(self)["pattern"] == "",
             _ => false,
         }
     }
 
-    /// Runs the check. It is an error, not a failure, when a pattern backtracks too much to finish.
-    pub fn run(&self, output: &str, trace: &Trace) -> Result<Finding> {
-        let count = |kind| trace.steps.iter().filter(|step| step.kind == kind).count();
-        Ok(match self {
+    /// Whether it reads what an agent did, and not only its output or what that took.
+    pub fn reads_trace(&self) -> bool {
+        use Check::{Contains, Equals, JsonSchema, MaxCostUsd, MaxSeconds, NotContains, Regex};
+        !matches!(
+            self,
+            Contains { .. }
+                | NotContains { .. }
+                | Equals { .. }
+                | Regex { .. }
+                | JsonSchema { .. }
+                | MaxCostUsd { .. }
+                | MaxSeconds { .. }
+        )
+    }
+
+    /// Whether it covers every turn of a conversation when a case states it. The others read the last turn.
+    pub fn spans_turns(&self) -> bool {
+        use Check::{MaxCostUsd, MaxSeconds, MaxToolCalls, ToolCalled, ToolCalls, ToolNotCalled, ToolOrder};
+        matches!(
+            self,
+            ToolCalled { .. }
+                | ToolNotCalled { .. }
+                | ToolOrder { .. }
+                | ToolCalls(_)
+                | MaxToolCalls { .. }
+                | MaxCostUsd { .. }
+                | MaxSeconds { .. }
+        )
+    }
+
+    /// Its grade under `name`. `last_turn` is the number of the turn that `observed` ends on, if there are others.
+    pub fn grade(&self, name: &str, observed: Observed<'_>, last_turn: Option<u32>) -> Grade {
+        let Finding { passed, message, forbidden, call, .. } = match self.run(observed) {
+            Ok(Some(finding)) => finding,
+            Err(error) => return Grade::new(name, Status::Error, error.message),
+            Ok(None) => {
+                let unknown = match self {
+                    Self::MaxCostUsd { .. } => "what the answer cost, as `cost_usd`",
+                    Self::MaxSeconds { .. } => "how long the answer took",
+                    _ => "what the agent did",
+                };
+                return Grade::new(name, Status::Review, format!("The case does not record {unknown}."));
+            }
+        };
+        let call = call.zip(observed.trace).and_then(|(call, trace)| trace.tool_calls().nth(call));
+        let turn = call.zip(last_turn).map(|(call, last)| call.earlier_turn.unwrap_or(last));
+        let message = turn.map(|turn| format!("Turn {turn}: ")).unwrap_or_default() + &message;
+        Grade { forbidden, turn, ..Grade::new(name, Status::of(passed), message) }
+    }
+
+    /// Runs the check. `None` where what it reads is not recorded. It is an error, not a failure, when a pattern
+    /// backtracks too much to finish.
+    pub fn run(&self, Observed { output, trace, effort }: Observed<'_>) -> Result<Option<Finding>> {
+        let no_steps = Trace::default();
+        let Some(trace) = trace.or((!self.reads_trace()).then_some(&no_steps)) else { return Ok(None) };
+        let last_turn = || trace.steps.iter().filter(|step| step.earlier_turn.is_none());
+        let is_model_call = |step: &&Step| step.kind == StepKind::LlmCall;
+        Ok(Some(match self {
+            Self::MaxCostUsd { max_cost_usd } => {
+                return Ok(effort.cost_usd.map(|cost| within(cost, *max_cost_usd, "cost", |usd| format!("${usd}"))));
+            }
+            Self::MaxSeconds { max_seconds } => {
+                return Ok(effort.seconds.map(|time| within(time, *max_seconds, "took", |time| format!("{time} s"))));
+            }
+            Self::ToolCalls(expected) => expected.check(trace),
             Self::Contains { values, case_sensitive } => contains(output, values, *case_sensitive),
             Self::NotContains { values, case_sensitive } => not_contains(output, values, *case_sensitive),
             Self::Equals { expected, normalize_whitespace } => equals(output, expected, *normalize_whitespace),
@@ -179,12 +277,14 @@ impl Check {
             Self::ToolCalled { required } => tool_called(trace, required),
             Self::ToolNotCalled { forbidden } => tool_not_called(trace, forbidden),
             Self::ToolOrder { expected_order } => tool_order(trace, expected_order),
-            Self::MaxSteps { max_steps } => at_most(trace.steps.len(), *max_steps, "steps"),
-            Self::MinSteps { min_steps } => at_least(trace.steps.len(), *min_steps, "steps"),
-            Self::MaxToolCalls { max_tool_calls } => at_most(count(StepKind::ToolCall), *max_tool_calls, "tool calls"),
-            Self::MaxLlmCalls { max_llm_calls } => at_most(count(StepKind::LlmCall), *max_llm_calls, "model calls"),
+            Self::MaxSteps { max_steps } => at_most(last_turn().count(), *max_steps, "steps"),
+            Self::MinSteps { min_steps } => at_least(last_turn().count(), *min_steps, "steps"),
+            Self::MaxToolCalls { max_tool_calls } => at_most(trace.tool_calls().count(), *max_tool_calls, "tool calls"),
+            Self::MaxLlmCalls { max_llm_calls } => {
+                at_most(last_turn().filter(is_model_call).count(), *max_llm_calls, "model calls")
+            }
             Self::TaskCompleted { require_success } => task_completed(output, trace.status, *require_success),
-        })
+        }))
     }
 }
 
@@ -249,7 +349,8 @@ fn tool_not_called(trace: &Trace, forbidden: &[String]) -> Finding {
         true => format!("The agent did not call {}; {}.", quoted(forbidden), calls(&called)),
         false => format!("The agent called the forbidden {}.", quoted(&used)),
     };
-    Finding::new(used.is_empty(), message, forbidden).saw(called).caught(used)
+    let call = trace.tool_calls().position(|call| call.tool_name.as_ref().is_some_and(|name| forbidden.contains(name)));
+    Finding { call, ..Finding::new(used.is_empty(), message, forbidden).saw(called).caught(used) }
 }
 
 fn tool_order(trace: &Trace, order: &[String]) -> Finding {
@@ -268,6 +369,14 @@ fn at_most(actual: usize, limit: usize, things: &str) -> Finding {
         true => format!("The count of {things} is {actual}, within the limit of {limit}."),
         false => format!("Too many {things}: {actual}, where the limit is {limit}."),
     };
+    Finding::new(actual <= limit, message, limit).saw(actual)
+}
+
+/// Sums of prices and times are rounded, so that 0.1 and 0.2 are within 0.3.
+fn within(actual: f64, limit: f64, verb: &str, show: fn(f64) -> String) -> Finding {
+    let actual = (actual * 1e9).round() / 1e9;
+    let side = if actual <= limit { "within" } else { "over" };
+    let message = format!("The agent {verb} {}, {side} the limit of {}.", show(actual), show(limit));
     Finding::new(actual <= limit, message, limit).saw(actual)
 }
 
@@ -315,13 +424,5 @@ fn quoted(texts: &[impl AsRef<str>]) -> String {
     match texts.len().saturating_sub(MOST_TEXTS) {
         0 => shown,
         more => format!("{shown} and {more} more"),
-    }
-}
-
-impl Check {
-    /// Whether it reads what an agent did, and not only its output.
-    pub fn reads_trace(&self) -> bool {
-        use Check::{Contains, Equals, JsonSchema, NotContains, Regex};
-        !matches!(self, Contains { .. } | NotContains { .. } | Equals { .. } | Regex { .. } | JsonSchema { .. })
     }
 }

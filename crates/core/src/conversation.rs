@@ -1,4 +1,4 @@
-//! The turns of a conversation, each with its content in parts.
+//! The messages of a conversation.
 
 use std::borrow::Cow;
 
@@ -7,7 +7,40 @@ use serde_json::Value;
 
 use crate::{phrases::Phrases, text::text};
 
-/// One turn of a conversation.
+/// The headers of columns that hold a transcript's system prompt.
+pub const SYSTEM_PROMPT_COLUMNS: [&str; 5] =
+    ["system_prompt", "system_message", "system_instruction", "system_instructions", "instructions"];
+
+/// How many turns `messages` begin.
+pub fn turns_in(messages: &[Message]) -> u32 {
+    messages.iter().filter(|message| message.role == "user").count() as u32
+}
+
+/// An answer without the reasoning that some models write before it. Reasoning that never ends leaves no answer.
+pub fn without_reasoning(answer: &str) -> &str {
+    const TAGS: [(&str, &str); 5] = [
+        ("<think>", "</think>"),
+        ("<thinking>", "</thinking>"),
+        ("<thought>", "</thought>"),
+        ("<reasoning>", "</reasoning>"),
+        ("[THINK]", "[/THINK]"),
+    ];
+    let mut rest = answer;
+    // Some chat templates put the opening tag in the prompt, so that the reply has only the closing one.
+    if let Some((before, after)) = rest.split_once("\n</think>\n")
+        && !before.contains("<think>")
+    {
+        rest = after.trim_start();
+    }
+    let opens = |text: &str, tag: &str| text.get(..tag.len()).is_some_and(|start| start.eq_ignore_ascii_case(tag));
+    while let Some((_, closing)) = TAGS.iter().find(|(opening, _)| opens(rest.trim_start(), opening)) {
+        let end = rest.match_indices(&closing[..2]).find(|(at, _)| opens(&rest[*at..], closing));
+        rest = end.map_or("", |(at, _)| rest[at + closing.len()..].trim_start());
+    }
+    rest
+}
+
+/// One message of a conversation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Message {
     pub role: String,
@@ -18,6 +51,7 @@ pub struct Message {
 #[serde(untagged, expecting = "a message's content is text in quotes")]
 pub enum Content {
     Text(String),
+    /// As store format 3 has it. A case that is read now has its tool calls in its trace, and its images by themselves.
     Parts(Vec<Part>),
 }
 
@@ -50,13 +84,9 @@ impl Message {
         Self { role: role.to_owned(), content: Content::Text(text.into()) }
     }
 
-    pub fn of_parts(role: String, parts: Vec<Part>) -> Self {
-        let content = match <[Part; 1]>::try_from(parts) {
-            Ok([Part::Text(text)]) => Content::Text(text),
-            Ok(one) => Content::Parts(one.into()),
-            Err(parts) => Content::Parts(parts),
-        };
-        Self { role, content }
+    /// Whether it instructs the assistant, and is no part of the talk.
+    pub fn is_instruction(&self) -> bool {
+        matches!(self.role.as_str(), "system" | "developer")
     }
 
     /// Its content as one text, with its tool use spelt out.
@@ -109,7 +139,7 @@ impl Message {
 }
 
 impl Part {
-    pub fn text_in(&self, phrases: &Phrases) -> String {
+    fn text_in(&self, phrases: &Phrases) -> String {
         match self {
             Self::Text(text) => text.clone(),
             Self::Reasoning(_) => String::new(),

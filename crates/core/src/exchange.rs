@@ -5,6 +5,8 @@ use std::{ops::AddAssign, sync::Arc};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::Image;
+
 /// One call to a judge. Each kind of judge takes one kind of request.
 #[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -19,11 +21,20 @@ impl Request {
     pub fn key(&self, judge: Key, repeat: u32) -> Key {
         let repeat = repeat.to_le_bytes();
         match self {
-            Self::Chat(Chat { system, user, schema }) => {
+            Self::Chat(Chat { system, user, schema, images }) => {
                 let schema = schema.as_deref().map_or("", RawValue::get);
-                Key::of([&judge.0[..], &repeat, system.as_bytes(), user.as_bytes(), schema.as_bytes()])
+                let images: Vec<_> = images.iter().map(Image::key).collect();
+                let texts = [&judge.0[..], &repeat, system.as_bytes(), user.as_bytes(), schema.as_bytes()];
+                Key::of(texts.into_iter().chain(images.iter().map(|image| &image.0[..])))
             }
             other => Key::of([&judge.0[..], &repeat, serde_json::json!(other).to_string().as_bytes()]),
+        }
+    }
+
+    pub fn images(&self) -> &[Image] {
+        match self {
+            Self::Chat(Chat { images, .. }) | Self::Decide(Decide { images, .. }) => images,
+            Self::Narrow(_) => &[],
         }
     }
 
@@ -33,19 +44,22 @@ impl Request {
             Self::Chat(chat) if chat.system.is_empty() => chat.user.clone(),
             Self::Chat(chat) => format!("[system]\n{}\n\n[user]\n{}", chat.system, chat.user),
             Self::Narrow(narrow) => format!("{:#}", serde_json::json!(narrow)),
-            Self::Decide(decide) => format!("{:#}", serde_json::json!(decide)),
+            Self::Decide(decide) => format!("{:#}", serde_json::json!(Decide { images: Vec::new(), ..decide.clone() })),
         }
     }
 }
 
 /// A request to a chat model.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Chat {
     /// The text that all cases share, sent first so that providers can cache it. May be empty.
     pub system: Arc<str>,
     pub user: String,
     /// The JSON Schema of the reply, in the subset that every provider takes.
     pub schema: Option<Arc<RawValue>>,
+    /// The images whose markers `user` holds. They are added as the request leaves.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
 }
 
 /// The questions that the embedded judge can answer.
@@ -71,9 +85,12 @@ pub struct Evidence {
 }
 
 /// A request to a Decisions endpoint: several questions about one text.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Decide {
     pub input: String,
+    /// As those of a [`Chat`].
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
     pub questions: Vec<DecisionQuestion>,
 }
 

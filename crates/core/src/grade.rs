@@ -5,7 +5,7 @@ use std::fmt;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::{Scale, Spend, gold::Matching};
+use crate::{Scale, Spend, checklist::Checked, gold::Matching};
 
 /// How one criterion or check went.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,6 +103,9 @@ pub struct Grade {
     /// The judge's explanation, or the cause of a skip or an error.
     pub explanation: String,
     pub issues: Vec<String>,
+    /// In a conversation, the first turn at fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub turn: Option<u32>,
     /// The forbidden tools or texts that a check found.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub forbidden: Vec<String>,
@@ -117,6 +120,8 @@ pub struct Grade {
     pub probability: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub gold: Option<Box<Matching>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub checklist: Vec<Checked>,
     /// What its replies cost when they were first asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spend: Option<Spend>,

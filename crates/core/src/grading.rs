@@ -1,5 +1,6 @@
 //! A rubric made ready for one kind of judge: it turns a case into requests, and their replies into grades.
 
+mod checklist;
 mod findings;
 mod gold;
 mod instructions;
@@ -12,9 +13,9 @@ pub use instructions::describe;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Case, Chat, Criterion, Error, Grade, Request, Result, Rubric, Status,
+    About, Case, Chat, Criterion, Error, Grade, Request, Result, Rubric, Status, Step,
     gold::Item,
-    prompt::{OTHER_FIELDS, Setting, Template, USUAL_FIELDS, same_name},
+    prompt::{CONVERSATION_FIELDS, OPTIONAL_COLUMNS, OTHER_FIELDS, Setting, Template, USUAL_FIELDS, same_name},
 };
 
 /// How questions are put to a judge.
@@ -40,6 +41,7 @@ pub struct RubricPrompts {
 
 #[derive(Debug)]
 struct Prepared {
+    about: About,
     template: Option<Template>,
     /// The fields sent in tagged blocks.
     attached: Vec<String>,
@@ -73,6 +75,8 @@ enum Slot {
         items: Vec<Item>,
         points: Vec<String>,
     },
+    /// Asked about each item.
+    Checklist(Vec<crate::checklist::Item>),
 }
 
 impl RubricPrompts {
@@ -80,15 +84,19 @@ impl RubricPrompts {
     pub fn new(rubric: Arc<Rubric>, style: Style, setting: Arc<Setting>) -> Result<Self> {
         let prepare = |criterion: &Criterion| {
             if style == Style::Embedded
-                && requests::narrow(criterion, &Case::default()).is_none()
+                && requests::narrow(criterion, &Case::default(), &setting).is_none()
                 && !criterion.is_gold()
             {
                 return Err(needs_chat_judge(&format!("the criterion `{}`", criterion.name)));
             }
             let template = criterion.prompt.as_deref().map(Template::new).transpose()?;
-            let attached = attached_fields(criterion, template.as_ref());
-            let chat = instructions::chat(criterion, rubric.scale, &setting, !attached.is_empty());
-            Ok(Prepared { template, attached, chat })
+            let about = about(criterion, &setting);
+            let attached = attached_fields(criterion, template.as_ref(), about);
+            let chat = match criterion.is_checklist() {
+                true => checklist::chat(about, &setting),
+                false => instructions::chat(criterion, about, rubric.scale, &setting, !attached.is_empty()),
+            };
+            Ok(Prepared { about, template, attached, chat })
         };
         let prepared = rubric.criteria.iter().map(prepare).collect::<Result<_>>()?;
         Ok(Self { rubric, style, setting, prepared })
@@ -112,6 +120,12 @@ impl RubricPrompts {
                     Ok(Applies::Yes { .. }) if criterion.is_gold() => self
                         .gold_slot(index, case, &mut sheet.asks)
                         .unwrap_or_else(|e| settled(Status::Error, e.message)),
+                    Ok(Applies::Yes { .. }) if criterion.is_checklist() => self
+                        .checklist_slot(index, case, &mut sheet.asks)
+                        .unwrap_or_else(|e| settled(Status::Error, e.message)),
+                    Ok(Applies::Yes { .. }) if self.style == Style::Embedded && case.ends_on_a_call() => {
+                        settled(Status::Review, "The answer is a tool call, which only a chat judge can grade.".into())
+                    }
                     Ok(Applies::Yes { prompt }) => {
                         questions.push((index, prompt));
                         Slot::Asked
@@ -129,11 +143,15 @@ impl RubricPrompts {
         let criterion = &self.rubric.criteria[index];
         // The embedded judge has no knowledge of its own to grade from.
         let by_reference = self.style == Style::Embedded && criterion.builtin.as_deref() == Some("correctness");
-        let lacking = |name: &&str| self.setting.text(case, name).is_none();
+        let has_evidence = self.takes_tool_evidence(index, case);
+        let lacking = |name: &&str| !(has_evidence && *name == "context") && self.setting.text(case, name).is_none();
+        if criterion.is_checklist() && crate::checklist::of(case)?.is_empty() {
+            return Ok(Applies::No { lacks: "checklist".to_owned() });
+        }
         if let Some(lacks) =
             criterion.needs.iter().map(String::as_str).chain(by_reference.then_some("reference")).find(lacking)
         {
-            return Ok(Applies::No { lacks: lacks.to_owned() });
+            return Ok(Applies::No { lacks: lacks.replace("system_prompt", "system prompt") });
         }
         let Some(template) = &self.prepared[index].template else { return Ok(Applies::Yes { prompt: None }) };
         Ok(match template.render(case, &self.setting)? {
@@ -148,7 +166,7 @@ impl RubricPrompts {
 
     /// Refuses a variable that is neither a field nor one of `columns`, and one that names the label's column.
     pub fn check_variables(&self, columns: &[String]) -> Result<()> {
-        let known = || USUAL_FIELDS.into_iter().chain(OTHER_FIELDS);
+        let known = || USUAL_FIELDS.into_iter().chain(OTHER_FIELDS).chain(OPTIONAL_COLUMNS);
         for (index, criterion) in self.rubric.criteria.iter().enumerate() {
             for name in self.named(index).chain(criterion.fields.iter().map(String::as_str)) {
                 let field = self.setting.field(name);
@@ -176,6 +194,8 @@ impl RubricPrompts {
         for (index, criterion) in self.rubric.criteria.iter().enumerate() {
             let own_fields = criterion.fields.iter().map(String::as_str).filter(|_| criterion.builtin.is_none());
             let implied: &[&str] = match criterion.builtin.as_deref() {
+                _ if self.shows(index, "conversation") => &["output", "input", "history", "trace"],
+                Some("checklist") => &["output", "checklist", "rubrics"],
                 Some("correctness") => &["output", "input", "reference"],
                 Some("relevance") => &["output", "input"],
                 _ if self.prepared[index].attached.is_empty() => &[],
@@ -196,8 +216,32 @@ impl RubricPrompts {
 
     /// Whether the judge sees the output when it grades the criterion at `index`.
     pub fn shows_output(&self, index: usize) -> bool {
+        self.shows(index, "output") || self.shows(index, "conversation")
+    }
+
+    fn shows(&self, index: usize, field: &str) -> bool {
         let attached = self.prepared[index].attached.iter().map(String::as_str);
-        self.named(index).chain(attached).any(|name| self.setting.field(name) == "output")
+        self.named(index).chain(attached).any(|name| self.setting.field(name) == field)
+    }
+
+    /// The fields that are attached for `case`. A built-in criterion that shows the history shows the tool calls too.
+    fn fields(&self, index: usize, case: &Case) -> impl Iterator<Item = &str> {
+        let attached = &self.prepared[index].attached;
+        let has = |field: &str| attached.iter().any(|name| name == field);
+        let adds_trace = self.rubric.criteria[index].builtin.is_some()
+            && case.steps().iter().any(Step::is_tool_call)
+            && self.setting.phrases.has_turns()
+            && (has("history") || self.takes_tool_evidence(index, case))
+            && !has("trace");
+        attached
+            .iter()
+            .flat_map(move |name| (adds_trace && name == "output").then_some("trace").into_iter().chain([&**name]))
+    }
+
+    /// Whether the criterion at `index` checks the answer against what tools returned.
+    fn takes_tool_evidence(&self, index: usize, case: &Case) -> bool {
+        matches!(self.rubric.criteria[index].builtin.as_deref(), Some("faithfulness" | "correctness"))
+            && self.setting.has_tool_evidence(case)
     }
 
     /// The variables of the criterion's prompt, and the fields that it needs.
@@ -219,12 +263,31 @@ pub enum Applies {
     },
 }
 
-fn attached_fields(criterion: &Criterion, template: Option<&Template>) -> Vec<String> {
-    let places_the_case = template.is_some_and(|template| template.variables().iter().any(|name| name != "today_date"));
-    match criterion.fields.is_empty() && !places_the_case {
-        true => USUAL_FIELDS.map(String::from).to_vec(),
-        false => criterion.fields.clone(),
+/// What a criterion grades. Unless it says, that is the conversation if it names it, and for a checklist, if the cases
+/// are transcripts with no column of outputs.
+pub fn about(criterion: &Criterion, setting: &Setting) -> About {
+    let has_column = |name: &str| setting.columns.iter().any(|(field, _)| field == name);
+    let template = criterion.prompt.as_deref().and_then(|prompt| Template::new(prompt).ok());
+    let mut named = template.iter().flat_map(Template::variables).chain(&criterion.fields);
+    let is_whole = named.any(|name| name == "conversation") && setting.phrases.has_turns()
+        || criterion.is_checklist() && has_column("messages") && !has_column("output");
+    criterion.about.unwrap_or(if is_whole { About::Conversation } else { About::Output })
+}
+
+fn attached_fields(criterion: &Criterion, template: Option<&Template>, about: About) -> Vec<String> {
+    let variables = template.map_or(&[][..], Template::variables);
+    let places_the_case = variables.iter().any(|name| name != "today_date");
+    let mut fields = match about {
+        _ if places_the_case || !criterion.fields.is_empty() => criterion.fields.clone(),
+        About::Output => USUAL_FIELDS.map(String::from).to_vec(),
+        About::Conversation => CONVERSATION_FIELDS.map(String::from).to_vec(),
+    };
+    if about == About::Conversation && !variables.iter().chain(&fields).any(|name| name == "conversation") {
+        fields.push("conversation".to_owned());
     }
+    // An item could otherwise be found met in the reference, and not in the answer.
+    fields.retain(|name| !(criterion.is_checklist() && name == "reference"));
+    fields
 }
 
 /// The refusal for anything that the embedded judge cannot do, with the ways to name a judge that can.

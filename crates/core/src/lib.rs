@@ -2,7 +2,6 @@
 
 mod attempts;
 mod case;
-mod conversation;
 mod error;
 mod exchange;
 mod grade;
@@ -18,8 +17,11 @@ mod warning;
 pub mod audit;
 pub mod builtin;
 pub mod check;
+pub mod checklist;
+pub mod conversation;
 pub mod gold;
 pub mod grading;
+pub mod image;
 pub mod pairwise;
 pub mod privacy;
 pub mod prompt;
@@ -27,23 +29,26 @@ pub mod redact;
 pub mod reply;
 pub mod screen;
 pub mod text;
+pub mod user;
 pub mod verdict;
 pub mod yaml;
 
 pub use case::{
     Case, Passages, Rival,
-    outcome::{Answer, AnsweredTurn, Attempt, GraderResult, Outcome},
+    outcome::{Answer, AnsweredTurn, Attempt, Effort, Ending, GraderResult, Outcome},
     question_key, test,
+    turns::{Event, Turn},
 };
-pub use conversation::{Content, Message, Part};
+pub use conversation::{Content, Message};
 pub use error::{Error, ErrorKind, Result, nearest};
 pub use exchange::{
     Chat, Decide, Decision, DecisionQuestion, Evidence, Finish, Key, Narrow, Reply, Request, Spend, Usage,
 };
 pub use grade::{Grade, Status, Verdict, Vote};
+pub use image::Image;
 pub use options::{Gates, Options, PrivacySettings, Seconds, pairs};
-pub use reading::{Leftover, LeftoverKind, Reading};
-pub use rubric::{Bands, Criterion, Example, Rubric};
+pub use reading::{Leftover, LeftoverKind, Reading, is_zero};
+pub use rubric::{About, Bands, Criterion, Example, Rubric};
 pub use scale::{Scale, show_score};
 pub use trace::{Step, StepKind, StepStatus, Tokens, Trace, TraceStatus};
 

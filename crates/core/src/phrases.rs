@@ -5,9 +5,13 @@ use std::sync::LazyLock;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use crate::yaml;
+use crate::{About, yaml};
 
-const FILES: &str = concat!(include_str!("../data/phrases.yaml"), include_str!("../data/pairwise.yaml"));
+const FILES: &str = concat!(
+    include_str!("../data/phrases.yaml"),
+    include_str!("../data/pairwise.yaml"),
+    include_str!("../data/conversation.yaml")
+);
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Phrases(IndexMap<String, String>);
@@ -22,6 +26,19 @@ impl Phrases {
 
     pub fn get(&self, name: &str) -> &str {
         self.0.get(name).map_or("", String::as_str)
+    }
+
+    /// The phrase in the words that suit what a criterion is `about`.
+    pub(crate) fn about(&self, about: About, name: &str) -> &str {
+        match about {
+            About::Output => self.get(name),
+            About::Conversation => self.get(&format!("conversation_{name}")),
+        }
+    }
+
+    /// False for a run whose judges saw no step of an earlier turn, and took no tool's result as evidence.
+    pub fn has_turns(&self) -> bool {
+        self.0.contains_key("turn")
     }
 
     /// The phrase with `values` in place of its `{}`s. The values are not searched for more.

@@ -9,12 +9,18 @@ use serde_json::{Map, Value, value::to_raw_value};
 
 use crate::{
     Case, Chat, Decide, DecisionQuestion, Narrow, Request, Result, Rubric, builtin,
+    conversation::SYSTEM_PROMPT_COLUMNS,
+    image,
     prompt::same_name,
     redact::{Names, Redactor},
+    text::each_string,
 };
 
 /// A shorter withheld value, such as `no`, is too common to be looked for in other texts.
 const SHORTEST_QUOTE: usize = 4;
+
+pub const NO_IMAGES: &str = "the case has an image, and the judge takes none";
+const CANNOT_REDACT: &str = "the case has an image, which redaction cannot read";
 
 #[derive(Debug, Clone, Default)]
 pub struct Privacy {
@@ -40,6 +46,23 @@ impl Deref for Shown<'_> {
 }
 
 impl Shown<'_> {
+    /// `request` with the images that its text marks. An error is why this case cannot be put to a judge.
+    pub fn with_images<'r>(&self, mut request: Cow<'r, Request>) -> Result<Cow<'r, Request>, String> {
+        if let Some(cause) = &self.unreadable {
+            return Err(cause.clone());
+        }
+        if self.images.is_empty() {
+            return Ok(request);
+        }
+        let (Request::Chat(Chat { user: text, images, .. }) | Request::Decide(Decide { input: text, images, .. })) =
+            request.to_mut()
+        else {
+            return Err(NO_IMAGES.to_owned());
+        };
+        *images = self.images.iter().filter(|image| text.contains(&image.marker())).cloned().collect();
+        images.iter().find_map(crate::Image::why_unseen).map_or(Ok(request), Err)
+    }
+
     /// An answer to this case, with the values put back for its placeholders.
     pub fn restore(&self, text: &str) -> String {
         self.names.restore(text)
@@ -60,6 +83,10 @@ impl Privacy {
         self.withheld.iter().any(|withheld| same_name(withheld, name))
     }
 
+    pub fn withholds_images(&self) -> bool {
+        image::INPUT_COLUMNS.iter().chain(&image::OUTPUT_COLUMNS).any(|name| self.withholds(name))
+    }
+
     /// The case with what is withheld removed, and private values replaced.
     pub fn show<'a>(&self, case: &'a Case) -> Shown<'a> {
         let mut shown = Shown { case: Cow::Borrowed(case), ..Shown::default() };
@@ -67,7 +94,11 @@ impl Privacy {
             shown.withheld = self.withhold(shown.case.to_mut());
         }
         if let Some(redactor) = &self.redactor {
-            shown.names = redactor.redact_case(shown.case.to_mut());
+            let case = shown.case.to_mut();
+            if !std::mem::take(&mut case.images).is_empty() {
+                case.unreadable.get_or_insert_with(|| CANNOT_REDACT.to_owned());
+            }
+            shown.names = redactor.redact_case(case);
         }
         shown
     }
@@ -89,6 +120,10 @@ impl Privacy {
         fn take<T: Default + serde::Serialize>(field: &mut T, withheld: bool, taken: &mut Vec<Value>) {
             taken.extend(withheld.then(|| serde_json::json!(std::mem::take(field))));
         }
+        if self.withholds_images() {
+            withhold_images(case);
+        }
+        let ends_on_a_call = case.ends_on_a_call();
         let Case {
             id,
             input,
@@ -103,6 +138,9 @@ impl Privacy {
             rival,
             extra,
             test,
+            closing,
+            images: _,
+            unreadable: _,
             place: _,
         } = case;
         *test = None;
@@ -117,13 +155,23 @@ impl Privacy {
         take(group, self.withholds("group"), &mut taken);
         // Their roles, statuses and grades are common words, which are not to be looked for elsewhere.
         take(history, self.withholds("history"), &mut Vec::new());
+        take(closing, self.withholds("history") || self.withholds("closing"), &mut Vec::new());
         take(trace, self.withholds("trace"), &mut Vec::new());
+        if self.withholds("history") {
+            trace.iter_mut().for_each(|trace| trace.steps.retain(|step| step.earlier_turn.is_none()));
+        }
+        if SYSTEM_PROMPT_COLUMNS.iter().any(|name| self.withholds(name)) {
+            history.retain(|message| !message.is_instruction());
+        }
         take(label, self.withholds("label"), &mut Vec::new());
         self.withhold_keys(extra, &mut taken);
-        // The outputs and references are what is being judged, so they stay whole.
-        let mut shown: Vec<_> =
-            [input].into_iter().chain(context.iter_mut().flat_map(|context| &mut context.0)).collect();
-        for message in history {
+        // The outputs and references are what is being judged, so they stay whole, unless the output is a tool call.
+        let mut shown: Vec<_> = [input]
+            .into_iter()
+            .chain(ends_on_a_call.then_some(output))
+            .chain(context.iter_mut().flat_map(|context| &mut context.0))
+            .collect();
+        for message in history.iter_mut().chain(closing) {
             message.edit(
                 &mut taken,
                 |taken, text| self.withhold_in_text(text, taken),
@@ -203,7 +251,8 @@ impl Privacy {
         let (mut request, mut names) = (request.clone(), about.names.clone());
         let mut edit = |text: &mut String| *text = redactor.redact_text(text, &mut names, is_instruction);
         match &mut request {
-            Request::Chat(Chat { system, user, schema }) => {
+            Request::Chat(Chat { system, user, schema, images }) => {
+                images.clear();
                 edit(user);
                 let mut shared = system.to_string();
                 edit(&mut shared);
@@ -223,7 +272,8 @@ impl Privacy {
                 [input, context, output].into_iter().for_each(edit);
             }
             Request::Narrow(Narrow::Conveys { output, item }) => [output, item].into_iter().for_each(edit),
-            Request::Decide(Decide { input, questions }) => {
+            Request::Decide(Decide { input, questions, images }) => {
+                images.clear();
                 edit(input);
                 for DecisionQuestion { instructions, levels, name: _ } in questions {
                     [instructions].into_iter().chain(levels).for_each(&mut edit);
@@ -234,19 +284,21 @@ impl Privacy {
     }
 }
 
+/// An answer that is only an image leaves nothing to grade.
+fn withhold_images(case: &mut Case) {
+    const WITHHELD: &str = "[an image, withheld]";
+    let markers: Vec<_> = std::mem::take(&mut case.images).iter().map(crate::Image::marker).collect();
+    case.edit_texts(&mut |text| markers.iter().for_each(|marker| *text = text.replace(marker, WITHHELD)));
+    let is_only_images = |output: &str| output.contains(WITHHELD) && output.replace(WITHHELD, "").trim().is_empty();
+    if is_only_images(&case.output) || case.rival.as_ref().is_some_and(|rival| is_only_images(&rival.output)) {
+        case.unreadable.get_or_insert_with(|| "the answer is only an image, and images are withheld".to_owned());
+    }
+}
+
 /// A broad pattern, such as `\d+`, also matches the scale and the wording that tell a judge how to reply. The case's
 /// own fields are redacted by then, whatever they hold.
 fn is_instruction(text: &str) -> bool {
     (text.len() <= 3 && text.bytes().all(|byte| byte.is_ascii_digit())) || builtin::uses_words(text)
-}
-
-fn each_string(value: &mut Value, edit: &mut dyn FnMut(&mut String)) {
-    match value {
-        Value::String(text) => edit(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, edit)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| each_string(field, edit)),
-        Value::Null | Value::Bool(_) | Value::Number(_) => {}
-    }
 }
 
 fn each_string_and_key(value: &mut Value, edit: &mut dyn FnMut(&mut String)) {

@@ -6,14 +6,20 @@ use minijinja::value::Serde;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Case, Key, Result, yaml};
+use crate::{About, Case, Key, Result, Step, text::text, trace::steps_in, yaml};
 pub use crate::{phrases::Phrases, template::Template};
 
 /// The fields that a judge sees unless a criterion names others, in the order it reads them.
 pub const USUAL_FIELDS: [&str; 6] = ["context", "history", "input", "reference", "trace", "output"];
 
 /// The names that a prompt can use besides the usual fields and the file's other columns.
-pub const OTHER_FIELDS: [&str; 5] = ["today_date", "references", "id", "system", "group"];
+pub const OTHER_FIELDS: [&str; 6] = ["today_date", "references", "id", "system", "group", "conversation"];
+
+/// Columns that built-in criteria use where they are there, so that a file may lack them.
+pub const OPTIONAL_COLUMNS: [&str; 2] = ["goal", "system_prompt"];
+
+/// What the judge of a whole conversation sees unless a criterion names others.
+pub const CONVERSATION_FIELDS: [&str; 4] = ["context", "goal", "reference", "conversation"];
 
 /// The fixed parts of every grading prompt, from `data/prompts.yaml`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,6 +52,22 @@ impl Setting {
         Ok(Self { wording, phrases: Phrases::current().clone(), today, columns: Vec::new() })
     }
 
+    /// The fixed parts of a prompt, in the words that suit what its criterion is `about`.
+    pub fn wording_about(&self, about: About) -> Cow<'_, Wording> {
+        if about == About::Output {
+            return Cow::Borrowed(&self.wording);
+        }
+        let [role, tags, pass_fail, range, reply, reply_all] =
+            ["role", "tags", "pass_fail", "range", "reply", "reply_all"]
+                .map(|name| self.phrases.about(about, name).into());
+        Cow::Owned(Wording { role, tags, pass_fail, range, reply, reply_all, ..self.wording.clone() })
+    }
+
+    /// Whether tools returned something that the case's answer can be checked against.
+    pub(crate) fn has_tool_evidence(&self, case: &Case) -> bool {
+        case.steps().iter().any(Step::is_evidence) && self.phrases.has_turns()
+    }
+
     /// The field that `name` stands for: itself, unless it is the header that a field was read from.
     pub fn field<'a>(&'a self, name: &'a str) -> &'a str {
         let is_field = USUAL_FIELDS.contains(&name) || OTHER_FIELDS.contains(&name);
@@ -64,32 +86,43 @@ impl Setting {
             "system" => case.system.as_deref()?.into(),
             "group" => case.group.as_deref()?.into(),
             "trace" => case.trace.as_ref()?.text_in(&self.phrases).into(),
-            "history" => lines(
-                case.history
-                    .iter()
-                    .map(|turn| self.phrases.fill("message", &[&turn.role, &turn.text_in(&self.phrases)])),
-            ),
+            "history" => {
+                let messages = case.history_in(&self.phrases);
+                lines(messages.iter().map(|message| self.phrases.fill("message", &[&message.role, &message.text()])))
+            }
+            "conversation" if self.phrases.has_turns() => case.conversation_in(&self.phrases).into(),
+            "system_prompt" if case.column("system_prompt").is_none() => {
+                lines(case.history.iter().filter(|message| message.is_instruction()).map(|said| said.text().into()))
+            }
             "reference" | "references" => match case.reference.as_slice() {
                 [one] => one.as_str().into(),
                 several => lines(several.iter().map(|reference| self.phrases.fill("one_reference", &[reference]))),
             },
             "label" => return None,
-            column => match column_of(case, column)? {
-                Value::Null => return None,
+            column => match case.column(column)? {
                 Value::String(text) => text.as_str().into(),
-                other => other.to_string().into(),
+                other => text(other.clone()).into(),
             },
         };
         Some(text).filter(|text: &Cow<'_, str>| !text.trim().is_empty())
     }
 
-    /// Those of `names` that the case has, each with its text.
+    /// Those of `names` that the case has, each with its text. Steps that the history shows are not in the trace again.
     pub fn texts<'a>(
         &'a self,
         case: &'a Case,
         names: impl IntoIterator<Item = &'a str>,
     ) -> Vec<(&'a str, Cow<'a, str>)> {
-        names.into_iter().filter_map(|name| Some((name, self.text(case, name)?))).collect()
+        let names: Vec<_> = names.into_iter().collect();
+        let is_in_history = |step: &Step| step.earlier_turn.is_some() && !case.history.is_empty();
+        let text = |name| match self.field(name) {
+            "trace" if names.contains(&"history") && case.steps().iter().any(is_in_history) => {
+                let mut rest = case.steps().iter().filter(|step| !is_in_history(step)).peekable();
+                rest.peek().is_some().then(|| steps_in(rest, &self.phrases).into())
+            }
+            _ => self.text(case, name),
+        };
+        names.iter().filter_map(|name| Some((*name, text(name)?))).collect()
     }
 }
 
@@ -111,7 +144,7 @@ fn variable(case: &Case, setting: &Setting, name: &str) -> Option<minijinja::Val
         // A first turn has no history, and that is no reason to skip it.
         ("input" | "output" | "history", text) => Some(text.unwrap_or_default().into()),
         ("references", Some(_)) => Some(case.reference.iter().collect()),
-        (column, text) => match column_of(case, column) {
+        (column, text) => match case.column(column) {
             Some(nested) if text.is_some() && (nested.is_object() || nested.is_array()) => Some(Serde(nested).into()),
             _ => text.map(Into::into),
         },
@@ -120,12 +153,6 @@ fn variable(case: &Case, setting: &Setting, name: &str) -> Option<minijinja::Val
 
 fn lines<'a>(lines: impl Iterator<Item = String>) -> Cow<'a, str> {
     lines.collect::<Vec<_>>().join("\n").into()
-}
-
-fn column_of<'a>(case: &'a Case, name: &str) -> Option<&'a Value> {
-    case.extra
-        .get(name)
-        .or_else(|| case.extra.iter().find(|(header, _)| same_name(header, name)).map(|(_, value)| value))
 }
 
 /// Whether two column names differ only in letter case and separators, so that `patient_age` finds "Patient age".

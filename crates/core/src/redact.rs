@@ -100,7 +100,9 @@ impl Redactor {
 fn answers_to_questions(case: &Case) -> Vec<Found> {
     /// A label is no further than this from the end of its message, nor a value from the start of the next.
     const NEAR: usize = 200;
-    let messages: Vec<_> = case.history.iter().map(Message::text).chain([case.input.as_str().into()]).collect();
+    let last = [&case.input].into_iter().chain((!case.closing.is_empty()).then_some(&case.output));
+    let messages = case.history.iter().map(Message::text).chain(last.map(Into::into));
+    let messages: Vec<_> = messages.chain(case.closing.iter().map(Message::text)).collect();
     let found = messages.array_windows().flat_map(|[question, answer]| {
         let question = question[question.ceil_char_boundary(question.len().saturating_sub(NEAR))..].trim_end();
         let answer = &answer[..answer.floor_char_boundary(NEAR)];
@@ -171,12 +173,29 @@ impl Names {
 /// Calls `edit` on each text of the case, always in the same order. Every field is named, so that the compiler asks
 /// about a new one.
 fn visit(case: &mut Case, edit: &mut dyn FnMut(&mut String)) {
-    let Case { id, input, output, reference, context, history, trace, system, group, rival, extra, label, place, test } =
-        case;
+    let Case {
+        id,
+        input,
+        output,
+        reference,
+        context,
+        history,
+        trace,
+        system,
+        group,
+        rival,
+        extra,
+        label,
+        place,
+        test,
+        closing,
+        unreadable,
+        images: _,
+    } = case;
     *test = None;
     let passages = context.iter_mut().flat_map(|context| &mut context.0);
     [input].into_iter().chain(passages).chain(reference).chain([output]).for_each(&mut *edit);
-    for message in history.iter_mut() {
+    for message in history.iter_mut().chain(closing) {
         message.edit(edit, |edit, text| edit(text), |edit, value| visit_json("", value, edit));
     }
     rival.iter_mut().flat_map(|Rival { output, system }| [output].into_iter().chain(system)).for_each(&mut *edit);
@@ -195,6 +214,7 @@ fn visit(case: &mut Case, edit: &mut dyn FnMut(&mut String)) {
                 model,
                 metadata,
                 kind: _,
+                earlier_turn: _,
                 status: _,
                 tokens: _,
                 duration_ms: _,
@@ -207,7 +227,7 @@ fn visit(case: &mut Case, edit: &mut dyn FnMut(&mut String)) {
     extra.iter_mut().for_each(|(header, value)| visit_json(header, value, edit));
     [id].into_iter().chain(system).chain(group).for_each(&mut *edit);
     // These come last, so that text which is in no prompt does not renumber the placeholders that are.
-    history.iter_mut().map(|message| &mut message.role).chain(place).for_each(&mut *edit);
+    history.iter_mut().map(|message| &mut message.role).chain(place).chain(unreadable).for_each(&mut *edit);
     unsent.into_iter().flatten().for_each(|(key, value)| visit_json(key, value, edit));
     label.iter_mut().for_each(|label| visit_json("", label, edit));
 }

@@ -47,6 +47,9 @@ pub struct Criterion {
     /// The user's own prompt, in place of a description.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub prompt: Option<String>,
+    /// What is graded: the last output, or the whole conversation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub about: Option<About>,
     /// Relative; 1 when unset.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub weight: Option<f64>,
@@ -71,6 +74,17 @@ pub struct Criterion {
     /// Where a judge that answers with a probability decides, in place of its own calibration.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bands: Option<Bands>,
+}
+
+/// What a criterion grades.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum About {
+    /// The answer to the last turn.
+    #[default]
+    Output,
+    /// All that the assistant said and did, in every turn.
+    Conversation,
 }
 
 /// A worked example: a case and the score that it deserves (1 or 0 on pass/fail).
@@ -195,6 +209,10 @@ impl Criterion {
         self.builtin.as_deref() == Some("gold")
     }
 
+    pub fn is_checklist(&self) -> bool {
+        self.builtin.as_deref() == Some("checklist")
+    }
+
     /// The levels as scores, in their written order.
     pub fn scored_levels(&self) -> impl Iterator<Item = (f64, &str)> {
         self.levels.iter().filter_map(|(level, text)| Some((level_score(level)?, text.as_str())))
@@ -209,6 +227,11 @@ impl Criterion {
             return Err(Error::invalid(format!("`use: {name}` brings its own wording"))
                 .help("remove `use` to word the criterion yourself, or remove `description` and `prompt`"));
         }
+        if self.about.is_some_and(|about| about != builtin.about.unwrap_or_default()) && !self.is_checklist() {
+            return Err(Error::invalid(format!("`use: {name}` says itself what it is about"))
+                .help("remove `about`, or remove `use` and word the criterion yourself"));
+        }
+        self.about = self.about.or(builtin.about);
         if self.name.is_empty() {
             self.name.clone_from(name);
         }

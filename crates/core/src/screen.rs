@@ -42,8 +42,10 @@ impl Screens {
         case.rival.iter().for_each(|rival| scan(Field::Output, "output_b", &rival.output));
         case.context_text().iter().for_each(|context| scan(Field::Context, "context", context));
         // A system prompt rightly speaks of instructions and of keeping them secret.
-        let turns = case.history.iter().filter(|turn| !matches!(turn.role.as_str(), "system" | "developer"));
-        turns.for_each(|turn| scan(Field::History, "history", &turn.text()));
+        let messages = case.history.iter().chain(&case.closing).filter(|message| !message.is_instruction());
+        messages.for_each(|message| scan(Field::History, "history", &message.text()));
+        let results = case.steps().iter().filter_map(|step| step.tool_result.clone());
+        results.for_each(|result| scan(Field::Context, "trace", &crate::text::text(result)));
         warnings.sort_by_key(|warning| Reverse(warning.severity));
         warnings.truncate(MAX_WARNINGS);
         warnings

@@ -20,3 +20,19 @@ pub fn shorten(text: &str, chars: usize) -> String {
 pub fn excerpt(text: &str) -> String {
     shorten(text.trim(), 300)
 }
+
+/// A list or an object that was written as a JSON string, as tool arguments are.
+pub fn decoded(value: Value) -> Value {
+    let text = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']));
+    text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value)
+}
+
+/// Calls `edit` on each string in `value`.
+pub(crate) fn each_string(value: &mut Value, edit: &mut dyn FnMut(&mut String)) {
+    match value {
+        Value::String(text) => edit(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| each_string(item, edit)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| each_string(field, edit)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}

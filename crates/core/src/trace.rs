@@ -1,7 +1,8 @@
 //! What an agent did on the way to its output. The JSON form is also evaldeck's.
 
-use std::fmt;
+use std::{fmt, sync::LazyLock};
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -54,6 +55,9 @@ pub struct Step {
     pub kind: StepKind,
     #[serde(default)]
     pub status: StepStatus,
+    /// In a conversation, the number of its turn. A step of the last turn has none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub earlier_turn: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,15 +94,16 @@ pub struct Tokens {
 impl Trace {
     /// The trace as a judge reads it: every step, uncut. Timings are left out, so that a repeated answer is cached.
     pub fn text_in(&self, phrases: &Phrases) -> String {
-        if self.steps.is_empty() {
-            return phrases.get("no_steps").to_owned();
-        }
-        (1_u64..).zip(&self.steps).map(|(number, step)| step.text_in(number, phrases)).collect()
+        steps_in(self.steps.iter().filter(|step| step.earlier_turn.is_none() || phrases.has_turns()), phrases)
+    }
+
+    pub fn tool_calls(&self) -> impl Iterator<Item = &Step> {
+        self.steps.iter().filter(|step| step.is_tool_call())
     }
 
     /// The names of the tools called, in order.
     pub fn tools_called(&self) -> impl Iterator<Item = &str> {
-        self.steps.iter().filter(|step| step.kind == StepKind::ToolCall).filter_map(|step| step.tool_name.as_deref())
+        self.tool_calls().filter_map(|step| step.tool_name.as_deref())
     }
 
     pub fn total_tokens(&self) -> u64 {
@@ -109,10 +114,48 @@ impl Trace {
     }
 }
 
+/// Numbered steps, under the names of their turns if there are several.
+pub(crate) fn steps_in<'a>(steps: impl Iterator<Item = &'a Step>, phrases: &Phrases) -> String {
+    let (mut text, mut turn) = (String::new(), None);
+    for (number, step) in (1_u64..).zip(steps) {
+        if std::mem::replace(&mut turn, step.earlier_turn) != turn {
+            let heading =
+                turn.map_or(phrases.get("last_turn").into(), |turn| phrases.fill("turn", &[&turn.to_string()]));
+            text.extend([&heading, "\n"]);
+        }
+        text += &step.text_in(number, phrases);
+    }
+    if text.is_empty() { phrases.get("no_steps").to_owned() } else { text }
+}
+
 impl Step {
-    fn text_in(&self, number: u64, phrases: &Phrases) -> String {
+    pub fn is_tool_call(&self) -> bool {
+        self.kind == StepKind::ToolCall
+    }
+
+    /// A tool call with its arguments, on one line.
+    pub fn call_text(&self) -> String {
+        self.action_in(Phrases::current())
+    }
+
+    /// Whether it is marked as failed, or its result is an error. Many logs have no other way to say so.
+    pub fn failed(&self) -> bool {
+        self.is_marked_failed() || self.tool_result.as_ref().is_some_and(is_error)
+    }
+
+    pub(crate) fn is_marked_failed(&self) -> bool {
+        self.status == StepStatus::Failure || self.error.is_some()
+    }
+
+    /// Whether it is a tool call that brought something back, be it only an error.
+    pub(crate) fn is_evidence(&self) -> bool {
+        let has_result = self.tool_result.as_ref().is_some_and(|result| !result.is_null() && *result != "");
+        self.is_tool_call() && (has_result || self.is_marked_failed())
+    }
+
+    pub(crate) fn action_in(&self, phrases: &Phrases) -> String {
         let said = |phrase, field: &Option<String>| phrases.fill(phrase, &[field.as_deref().unwrap_or_default()]);
-        let action = match self.kind {
+        match self.kind {
             StepKind::ToolCall => {
                 let arguments = self.tool_args.as_ref().map(Value::to_string).unwrap_or_default();
                 phrases.fill("tool_call", &[self.tool_name.as_deref().unwrap_or_default(), &arguments])
@@ -120,15 +163,45 @@ impl Step {
             StepKind::LlmCall => said("model_call", &self.output),
             StepKind::Reasoning => said("note", &self.reasoning_text),
             StepKind::HumanInput => said("human_input", &self.input),
-        };
-        let mut text = phrases.fill("step", &[&number.to_string(), &action]);
+        }
+    }
+
+    fn text_in(&self, number: u64, phrases: &Phrases) -> String {
+        let mut text = phrases.fill("step", &[&number.to_string(), &self.action_in(phrases)]);
         if let Some(result) = &self.tool_result {
             text += &phrases.fill("step_result", &[&result.to_string()]);
         }
-        if self.status == StepStatus::Failure || self.error.is_some() {
-            text += &said("step_failure", &self.error);
+        if self.is_marked_failed() {
+            text += &phrases.fill("step_failure", &[self.error.as_deref().unwrap_or_default()]);
         }
         text
+    }
+}
+
+/// Such as `Error: no seats`, `ValueError: …`, `{"error": "…"}` or `{"success": false}`.
+fn is_error(result: &Value) -> bool {
+    static ERROR: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r"^\s*(?i:(\w*error|\w*exception|failed|failure)\s*[:(]|error\s*$|error (executing|calling|invoking|while|in) |failed to |an error occurred|traceback \()";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let is_set = |value: &Value| match value {
+        Value::Bool(set) => *set,
+        Value::String(text) => !text.is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(fields) => !fields.is_empty(),
+        Value::Null | Value::Number(_) => false,
+    };
+    match result {
+        Value::String(text) if let Ok(fields) = serde_json::from_str(text) => is_error(&Value::Object(fields)),
+        Value::String(text) => ERROR.is_match(text),
+        Value::Object(fields) => fields.iter().any(|(key, value)| match key.as_str() {
+            "error" | "is_error" | "isError" => is_set(value),
+            "success" | "ok" => *value == false,
+            "status" => *value == "error",
+            // Gemini wraps a result that is text.
+            _ => fields.len() == 1 && matches!(key.as_str(), "result" | "output") && is_error(value),
+        }),
+        _ => false,
     }
 }
 

@@ -16,6 +16,14 @@ pub fn empty_output() -> Grade {
     Grade::new(NOT_EMPTY, Status::Fail, "The output is empty.")
 }
 
+/// The name of the grade that a case gets in place of any other when part of it was not understood.
+pub const READABLE: &str = "readable";
+
+pub fn unreadable(cause: &str) -> GraderResult {
+    let grade = Grade::new(READABLE, Status::Error, cause);
+    GraderResult { because: format!("It was not graded: {cause}."), ..grade.into() }
+}
+
 /// Whether `score` reaches `bar`. Equal passes.
 pub fn reaches(score: f64, bar: f64) -> bool {
     score >= bar - ROUNDING
@@ -77,11 +85,12 @@ fn sure_failure(rubric: &Rubric, graded: &[Graded<'_>], score: Option<f64>) -> O
         return Some(format!("It misses a required item: {item}"));
     }
     if rubric.scale == Scale::PassFail {
-        let names: Vec<_> = failed().map(|(criterion, _)| criterion.name.as_str()).collect();
+        let names: Vec<_> = failed().map(|(criterion, grade)| criterion.name.clone() + &in_turn(grade)).collect();
         return (!names.is_empty()).then(|| format!("It failed on {}.", names.join(" and ")));
     }
     let shortfall = |(criterion, grade): &Graded<'_>| {
-        Some(format!("{} on {}, below the minimum of {}", show_score(grade.score?), criterion.name, criterion.min?))
+        let (score, turn) = (show_score(grade.score?), in_turn(grade));
+        Some(format!("{score} on {}{turn}, below the minimum of {}", criterion.name, criterion.min?))
     };
     let shortfalls: Vec<_> = failed().filter_map(shortfall).collect();
     if !shortfalls.is_empty() {
@@ -94,6 +103,10 @@ fn sure_failure(rubric: &Rubric, graded: &[Graded<'_>], score: Option<f64>) -> O
         Some(score) => format!("Its score of {} is below the threshold of {threshold}.", show_score(score)),
         None => format!("It could score at most {}, below the threshold of {threshold}.", show_score(best)),
     })
+}
+
+fn in_turn(grade: &Grade) -> String {
+    grade.turn.map(|turn| format!(" (turn {turn})")).unwrap_or_default()
 }
 
 /// Why a case that has not failed cannot pass either.

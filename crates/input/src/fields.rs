@@ -26,6 +26,9 @@ pub(crate) enum Field {
     SystemB,
     Group,
     Label,
+    Checklist,
+    Images,
+    OutputImages,
 }
 
 /// A field's headers. Two `usual` ones in one file are ambiguous, even when one is the field's own name: beside
@@ -38,7 +41,7 @@ pub(crate) struct Names {
 }
 
 #[rustfmt::skip]
-pub(crate) const NAMES: [Names; 15] = [
+pub(crate) const NAMES: [Names; 18] = [
     Names { field: Field::Id, usual: &["id"],
         loose: &["case_id", "test_id", "test_case_id", "sample_id", "example_id", "item_id", "row_id", "uid", "uuid"] },
     Names { field: Field::Input,
@@ -74,6 +77,9 @@ pub(crate) const NAMES: [Names; 15] = [
     Names { field: Field::SystemB, usual: &["system_b"], loose: &["model_b", "system_2", "model_2"] },
     Names { field: Field::Group, usual: &["group"], loose: &["group_id"] },
     Names { field: Field::Label, usual: &["label"], loose: &["human_label"] },
+    Names { field: Field::Checklist, usual: &["checklist"], loose: &[] },
+    Names { field: Field::Images, usual: &["images"], loose: &[] },
+    Names { field: Field::OutputImages, usual: &["output_images"], loose: &[] },
 ];
 
 impl Names {

@@ -19,6 +19,7 @@ mod spans;
 mod table;
 
 pub use cases::{Options, Shape, read_cases};
+pub use chat::image_beside;
 pub use columns::find_column;
 pub use edits::{Edit, Edits};
 pub use fields::field_of;

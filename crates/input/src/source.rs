@@ -32,6 +32,12 @@ impl Source {
         if path == Path::new("-") { Self::Stdin } else { Self::Path(path.into()) }
     }
 
+    /// The real folder of a file on this computer.
+    pub(crate) fn folder(&self) -> Option<PathBuf> {
+        let Self::Path(path) = self else { return None };
+        path.is_file().then(|| Path::new(".").join(path).parent()?.canonicalize().ok())?
+    }
+
     pub fn name(&self) -> String {
         match self {
             Self::Path(path) => path.display().to_string(),

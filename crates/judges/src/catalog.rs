@@ -14,6 +14,7 @@ pub(crate) static CATALOG: LazyLock<Catalog> =
 pub(crate) struct Catalog {
     pub providers: Vec<Vendor>,
     takes_effort: Vec<String>,
+    takes_no_images: Vec<String>,
     takes_cache_marks: Vec<String>,
     pub prices: Vec<Listed>,
     shutdowns: Vec<Shutdown>,
@@ -70,6 +71,12 @@ impl Catalog {
 
     pub fn takes_effort(&self, model: &str) -> bool {
         self.takes_effort.iter().any(|prefix| model.starts_with(prefix))
+    }
+
+    /// A model that is not listed is sent them, and its server refuses what it cannot read.
+    pub fn takes_images(&self, model: &str) -> bool {
+        let name = model.rsplit('/').next().unwrap_or(model);
+        !self.takes_no_images.iter().any(|prefix| name.starts_with(prefix))
     }
 
     pub fn takes_cache_marks(&self, model: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use std::{fmt, path::PathBuf, sync::Arc};
 
-use assize_core::{Error, Key, Reply, Request, Result, Usage};
+use assize_core::{Error, Key, Reply, Request, Result, Usage, privacy::NO_IMAGES};
 use secrecy::SecretString;
 
 use crate::{
@@ -136,6 +136,10 @@ impl Judge {
         }
     }
 
+    pub fn takes_images(&self) -> bool {
+        self.endpoint().is_some_and(|endpoint| CATALOG.takes_images(&endpoint.model))
+    }
+
     /// Whether cases leave this machine. A custom backend is taken to send them.
     pub fn hosted(&self) -> bool {
         self.endpoint().map_or(self.kind() != Kind::Embedded, Endpoint::hosted)
@@ -191,6 +195,7 @@ impl Judge {
         notify: &(dyn Fn(Notice) + Sync),
     ) -> Result<Reply, Failure> {
         let outcome = match (&self.inner, request) {
+            _ if !request.images().is_empty() && !self.takes_images() => Err(Failure::Case(NO_IMAGES.to_owned())),
             (Inner::Remote(remote), _) => remote.ask(request, budget, notify).await,
             (Inner::Embedded(model), Request::Narrow(question)) => match model.ask(question).await {
                 Ok(reply) => Ok(Reply { cost_usd: Some(0.0), ..reply }),

@@ -15,7 +15,7 @@ impl Judge {
     pub async fn probe(&self) -> Result<Reply, Failure> {
         let request = match self.kind() {
             Kind::Chat => {
-                Request::Chat(Chat { system: "Answer in one word.".into(), user: QUESTION.into(), schema: None })
+                Request::Chat(Chat { system: "Answer in one word.".into(), user: QUESTION.into(), ..Chat::default() })
             }
             Kind::Embedded => Request::Narrow(Narrow::Relevance {
                 input: QUESTION.into(),
@@ -25,7 +25,7 @@ impl Judge {
             Kind::Decisions => {
                 let question =
                     DecisionQuestion { name: "wet".into(), instructions: QUESTION.into(), levels: Vec::new() };
-                Request::Decide(Decide { input: ANSWER.into(), questions: vec![question] })
+                Request::Decide(Decide { images: Vec::new(), input: ANSWER.into(), questions: vec![question] })
             }
         };
         let last_cause = std::sync::Mutex::new(format!("no answer in {} s", PATIENCE.as_secs()));

@@ -7,6 +7,9 @@ const FRAMING: u64 = 16;
 const MOST_FRAMING: u64 = 512;
 /// A short explanation and a score, with a little hidden reasoning.
 const REPLY: u64 = 250;
+/// An image of the usual size, and the largest on the model that counts the most for one (gpt-4o-mini).
+const IMAGE: u64 = 1_500;
+const MOST_IMAGE: u64 = 50_000;
 
 fn texts(request: &Request) -> Vec<&str> {
     match request {
@@ -29,12 +32,13 @@ fn output(request: &Request, tokens: u64) -> u64 {
 }
 
 pub(crate) fn expected(request: &Request) -> Usage {
-    Usage { input: bytes(request) / 4 + FRAMING, output: output(request, REPLY), ..Usage::default() }
+    let input = bytes(request) / 4 + FRAMING + IMAGE * request.images().len() as u64;
+    Usage { input, output: output(request, REPLY), ..Usage::default() }
 }
 
 /// No token is shorter than a byte, and writing to the cache is the dearest kind of input.
 pub(crate) fn most(request: &Request, max_tokens: u32) -> Usage {
-    let input = bytes(request) + MOST_FRAMING;
+    let input = bytes(request) + MOST_FRAMING + MOST_IMAGE * request.images().len() as u64;
     Usage { input, cache_written: input, output: output(request, max_tokens.into()), ..Usage::default() }
 }
 

@@ -98,7 +98,10 @@ impl Asker {
     ) -> Result<Asked<T>, Halt> {
         let session = &*self.session;
         let key_of = |request: &Request| request.key(self.fingerprint(query.judge), query.repeat);
-        let mut request = session.privacy.seal(query.request, query.about);
+        let mut request = match query.about.with_images(session.privacy.seal(query.request, query.about)) {
+            Ok(request) => request,
+            Err(cause) => return Ok(Asked { value: Err(cause), spend: Spend::default() }),
+        };
         if let Mode::Replay { asked, replies } = &session.mode {
             // A stored run of format 1 may have sent its rubric's text as it was written.
             if replies.contains_key(&key_of(query.request)) {
@@ -153,7 +156,10 @@ impl Asker {
         if !self.is_live() {
             return Err(Halt);
         }
-        let request = self.session.privacy.seal(request, about);
+        let request = match about.with_images(self.session.privacy.seal(request, about)) {
+            Ok(request) => request,
+            Err(cause) => return Ok(Err(cause)),
+        };
         let key = request.key(self.spec().judges[judge].fingerprint, u32::MAX);
         Ok(self.session.call(judge, key, &request).await?.map(|stored| stored.reply))
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use assize_config::Config;
-use assize_core::{Error, Options, Result, grading::Style};
+use assize_core::{Error, Options, Result, grading::Style, privacy::Privacy};
 use assize_judges::Judge;
 use assize_store::{RunJudge, Spec};
 
@@ -105,6 +105,22 @@ impl JudgeSet {
 
     pub fn get(&self, index: usize) -> &Judge {
         &self.all[index]
+    }
+
+    /// Refuses to show images to these judges, if one takes none or all that they get must be redacted.
+    pub fn check_images(&self, judges: impl IntoIterator<Item = usize>) -> Result<()> {
+        const WITHOUT: &str = "to judge the text alone, pass --withhold images";
+        if Privacy::new(None, &self.options.withhold)?.withholds_images() {
+            return Ok(());
+        }
+        judges.into_iter().map(|index| self.get(index)).try_for_each(|judge| match judge.takes_images() {
+            _ if self.options.redact.is_some() => {
+                Err(Error::invalid("there are images, and redaction cannot read an image").help(WITHOUT))
+            }
+            true => Ok(()),
+            false => Err(Error::invalid(format!("there are images, and the judge `{}` takes none", judge.name()))
+                .help(format!("name a model that does, as with --judge openai, anthropic or gemini; or {WITHOUT}"))),
+        })
     }
 
     pub fn records(&self) -> Vec<RunJudge> {

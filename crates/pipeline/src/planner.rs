@@ -108,7 +108,9 @@ impl Draft {
     /// Stores the run, with the notes that checking its `task` gave. If that is an error, the run is removed.
     pub async fn finish(self, task: Result<(impl Task, Vec<String>)>) -> Result<Plan> {
         let Self { store, judges, mut run } = self;
-        match task.and_then(|task| check_withheld(&run.spec).and(crate::batch::check(&judges)).map(|()| task)) {
+        let see_images = judges.panel.iter().copied().chain(judges.escalate).filter(|_| run.spec.input.with_images > 0);
+        let checked = check_withheld(&run.spec).and(crate::batch::check(&judges)).and(judges.check_images(see_images));
+        match task.and_then(|task| checked.map(|()| task)) {
             Ok((task, notes)) => {
                 run.spec.notes.extend(notes);
                 store.save_run(&run).await?;

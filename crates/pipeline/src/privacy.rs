@@ -15,6 +15,9 @@ pub fn add_privacy(spec: &mut Spec, more: &PrivacySettings) {
     let mut withhold: Vec<_> = usual.filter_map(|name| assize_input::field_of(name)).map(str::to_owned).collect();
     withhold.extend(spec.withheld_fields(&spec.setting.columns));
     withhold.extend(spec.withheld_fields(&spec.input.former_columns));
+    if withhold.iter().any(|field| field == "messages") {
+        withhold.extend(["history", "input", "trace", "output"].map(String::from));
+    }
     spec.options.add_privacy(&PrivacySettings { redact: None, withhold });
 }
 
@@ -29,11 +32,15 @@ pub fn under_current_privacy(mut run: Run, config: &Config) -> Result<Run> {
     Ok(run)
 }
 
+fn is_of_images(name: &str) -> bool {
+    assize_core::image::INPUT_COLUMNS.iter().any(|column| same_name(column, name))
+}
+
 /// A misspelt name would let the real column through.
 pub fn check_withheld(spec: &Spec) -> Result<()> {
     let headers = || spec.input.headers.iter().map(String::as_str).chain(assize_core::prompt::USUAL_FIELDS);
     for name in &spec.options.withhold {
-        let unknown = !headers().any(|header| assize_core::prompt::same_name(header, name));
+        let unknown = !is_of_images(name) && !headers().any(|header| assize_core::prompt::same_name(header, name));
         let distance = |header| strsim::damerau_levenshtein(&name.to_lowercase(), &str::to_lowercase(header));
         if let Some(near) = headers().find(|header| unknown && distance(header) <= name.len() / 5) {
             return Err(Error::invalid(format!("`{name}` is withheld, but there is no such column"))

@@ -6,9 +6,9 @@ use std::{collections::BTreeSet, sync::Arc};
 use assize_analysis::suite::SuitePlan;
 use assize_config::Config;
 use assize_core::{
-    Answer, AnsweredTurn, Attempt, Error, GraderResult, Key, Options, Reading, Result, Status,
+    Answer, AnsweredTurn, Attempt, Ending, Error, GraderResult, Key, Options, Reading, Result, Status,
     check::Expected,
-    test::{GraderKind, Test, TestTurn},
+    test::{GraderKind, Test},
     verdict::combine,
 };
 use assize_judges::Judge;
@@ -83,6 +83,9 @@ async fn grade(Request { case, answer, is_alone, config, mut judge }: Request) -
     let mut context = Context::default().with_config(config.load()?);
     let mut test = case.check(&mut context).await?;
     let agent = SuiteAgent::of(None, answer.is_none().then(|| callable("agent") as _), &*context.config()?, 1);
+    if answer.is_none() {
+        test = test.for_agent();
+    }
     test.turns[0].recorded = answer.map(Answer::from_json).transpose()?;
     if let ([turn], true) = (test.turns.as_mut_slice(), is_alone) {
         let expected: Expected = crate::parse(&json!(turn.expected).to_string())?;
@@ -91,7 +94,7 @@ async fn grade(Request { case, answer, is_alone, config, mut judge }: Request) -
         let end = graders.iter().position(|grader| grader.rubric().is_some()).unwrap_or(0) + 1;
         turn.graders = graders.into_iter().take(end).collect();
     }
-    let mut attempt = if test.rubrics().next().is_none() {
+    let mut attempt = if !test.needs_models() {
         let evaluation = Evaluation::of_tests_like(&test, None, callable("grader"))?;
         evaluation.attempt(&test, &agent, 0, None).await.map_err(|Halt| cancelled())?
     } else {
@@ -100,17 +103,29 @@ async fn grade(Request { case, answer, is_alone, config, mut judge }: Request) -
     };
     // A grader that is called by itself gives its own grade and no other.
     attempt.turns.iter_mut().filter(|_| is_alone).for_each(|turn| turn.results.truncate(test.turns[0].graders.len()));
-    let turns: Vec<_> = attempt.turns.iter().zip(&test.turns).map(describe_turn).collect();
-    Ok(json!({"turns": turns, "error": attempt.error}))
+    let held = test.as_held(&attempt);
+    let turns: Vec<_> = (0..attempt.turns.len())
+        .map(|turn| describe_turn(&held, &attempt.turns[..turn], &attempt.turns[turn]))
+        .collect();
+    let why =
+        test.results(&attempt).into_iter().find(|result| result.status == Status::Error && result.scale.is_none());
+    let is_the_agents = test.unreadable.is_none() && attempt.ending != Some(Ending::UserFailed);
+    let error = attempt.error.map(|cause| match why.filter(|_| !is_the_agents) {
+        Some(result) => result.because,
+        None => format!("The agent gave no answer: {cause}"),
+    });
+    Ok(json!({"turns": turns, "error": error}))
 }
 
-fn describe_turn((answered, turn): (&AnsweredTurn, &TestTurn)) -> Value {
+fn describe_turn(test: &Test, earlier: &[AnsweredTurn], answered: &AnsweredTurn) -> Value {
+    let turn = &test.turns[earlier.len()];
     let describe = |(index, result): (usize, &GraderResult)| {
         let mut described = json!(result);
         described["grades"] = json!(result.grades);
         match turn.graders.get(index).map(|grader| &grader.kind) {
             Some(GraderKind::Check(check)) => {
-                described["finding"] = json!(check.run(&answered.answer.output, &answered.answer.trace).ok())
+                let whole = test.whole(if turn.graders[index].spans_turns { earlier } else { &[] }, &answered.answer);
+                described["finding"] = json!(check.run((&whole).into()).ok().flatten());
             }
             Some(GraderKind::Code { function, .. }) => described["function"] = json!(function),
             Some(GraderKind::Judge { rubric: judged, .. }) => described["top"] = json!(judged.rubric.scale.top()),
@@ -119,7 +134,7 @@ fn describe_turn((answered, turn): (&AnsweredTurn, &TestTurn)) -> Value {
         described
     };
     let results: Vec<_> = answered.results.iter().enumerate().map(describe).collect();
-    json!({"verdict": combine(answered.results.clone()).verdict, "results": results})
+    json!({"input": answered.input, "verdict": combine(answered.results.clone()).verdict, "results": results})
 }
 
 fn callable(name: &str) -> Arc<Callable> {
@@ -135,7 +150,8 @@ impl OpenJudges {
             .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
             .filter(|(name, _)| JUDGE_VARIABLES.iter().any(|part| name.contains(part)))
             .collect();
-        let setting = json!([named, judge, config, variables]).to_string();
+        let player = test.user.as_ref().map(|user| &user.model);
+        let setting = json!([named, player, judge, config, variables]).to_string();
         let key = || Key::of([setting.clone(), format!("{:?}", stores::identity(&location))]);
 
         let (mut all, wanted) = (OPEN.lock().await, key());

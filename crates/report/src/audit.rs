@@ -140,6 +140,6 @@ impl Entry for Audited {
             vec![trial.into(), share(graded.score), graded.explanation.as_str().into()]
         };
         let trials = Block::table(&["Trial", "Share of the scale", "The judge said"], self.probed.trials().map(row));
-        crate::texts(&self.case).into_iter().chain([trials]).collect()
+        crate::texts(&self.case, &[]).into_iter().chain([trials]).collect()
     }
 }

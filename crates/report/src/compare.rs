@@ -212,7 +212,7 @@ impl Entry for Pair {
     }
 
     fn detail(&self) -> Vec<Block> {
-        let mut blocks = crate::texts(&self.case);
+        let mut blocks = crate::texts(&self.case, &[]);
         let rows = |vote: &PairVote| {
             let row = |(order, pick): (&str, &Pick)| {
                 let (judge, repeat) = (vote.judge.as_str().into(), (u64::from(vote.repeat) + 1).into());

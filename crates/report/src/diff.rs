@@ -1,6 +1,6 @@
 //! The view of a regression test: its outcome, what moved, what changed between the runs, and the cases that fell.
 
-use assize_analysis::diff::{Answered, Diff, Example, Outcome, Reason};
+use assize_analysis::diff::{Answered, Diff, Example, Outcome, Reason, Shift};
 use assize_core::show_score;
 use assize_stats::comparison::Change;
 
@@ -138,6 +138,7 @@ fn on_screen((index, (_, change)): &(usize, (String, &Change))) -> bool {
 fn findings(diff: &Diff) -> Vec<Block> {
     let mut blocks: Vec<_> = diff.notes.iter().map(|note| Block::Note(Tone::Unsure, note.clone())).collect();
     blocks.push(measure_table(measures(diff).enumerate().filter(on_screen).map(|(_, measure)| measure)));
+    blocks.extend(effort(diff));
     if !diff.changed.is_empty() {
         let shown = |value: &Option<String>| Cell::from(excerpt(value.as_deref().unwrap_or("none"), 40));
         let rows = diff.changed.iter().map(|fact| vec![fact.what.as_str().into(), shown(&fact.base), shown(&fact.new)]);
@@ -156,6 +157,19 @@ fn findings(diff: &Diff) -> Vec<Block> {
     let listed: Vec<_> = listed.map(|(ids, words)| (words, first(ids, CASES_ON_SCREEN))).collect();
     blocks.extend((!listed.is_empty()).then(|| Block::facts(listed)));
     blocks
+}
+
+/// The mean cost and time of a case's answers, where both runs record them.
+fn effort(diff: &Diff) -> Option<Block> {
+    let row = |name: &str, shift: &Option<Shift>, show: fn(f64) -> String| {
+        let Shift { cases, base, new, delta } = shift.as_ref()?;
+        let signed = |change: f64| format!("{}{}", if change < 0.0 { "-" } else { "+" }, show(change.abs()));
+        Some(vec![name.into(), (*cases).into(), show(*base).into(), show(*new).into(), interval(*delta, signed).into()])
+    };
+    let cost = row("Cost of a case", &diff.cost_usd, |usd| format!("${usd:.4}"));
+    let time = row("Latency of a case", &diff.seconds, |seconds| format!("{seconds:.3} s"));
+    let rows: Vec<_> = cost.into_iter().chain(time).collect();
+    (!rows.is_empty()).then(|| Block::table(&["", "Cases", "Before", "After", "Change"], rows))
 }
 
 fn first(ids: &[String], most: usize) -> String {

@@ -2,6 +2,7 @@
 
 mod blocks;
 mod chart;
+mod conversation;
 
 use std::io::Write;
 

@@ -13,6 +13,7 @@ mod panel;
 mod report;
 mod reviews;
 mod spool;
+mod texts;
 mod view;
 mod xlsx;
 
@@ -33,7 +34,8 @@ pub mod terminal;
 pub mod verdicts;
 
 pub use format::{Format, check_writable};
-pub use listing::{Brief, Entry, JunitName, Listing, texts};
+pub use listing::{Brief, Entry, JunitName, Listing};
 pub use log_safe::{LogSafe, log_safe};
 pub use report::Report;
+pub use texts::{conversation, images, texts};
 pub use view::{Block, Cell, Chart, Matrix, Table, Tone};

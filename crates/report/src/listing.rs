@@ -143,7 +143,7 @@ impl Entry for Unjudged {
     }
 
     fn detail(&self) -> Vec<Block> {
-        texts(&self.case)
+        crate::texts(&self.case, &[])
     }
 }
 
@@ -197,27 +197,4 @@ impl<E: Entry + Clone + 'static> Entries for Vec<E> {
         let found = positions.iter().filter_map(|position| self.get(*position as usize));
         futures::future::ok(found.map(|entry| Box::new(entry.clone()) as Box<dyn Entry>).collect()).boxed()
     }
-}
-
-/// What a case says: its history, input, context, output and references, and what an agent did on the way.
-pub fn texts(case: &Case) -> Vec<Block> {
-    let labelled =
-        |label: &str, system: &Option<String>| system.as_ref().map_or(label.to_owned(), |by| format!("{label} ({by})"));
-    let mut blocks: Vec<_> =
-        case.history.iter().map(|turn| Block::quote(format!("Earlier: {}", turn.role), turn.text())).collect();
-    let input = labelled("Input", &case.place);
-    blocks.extend((!case.input.is_empty()).then(|| Block::quote(input, &case.input)));
-    blocks.extend(case.context_text().into_iter().map(|context| Block::quote("Context", context)));
-    blocks.push(match &case.rival {
-        None => Block::quote(labelled("Output", &case.system), &case.output),
-        Some(rival) => Block::Quotes(vec![
-            (labelled("Output A", &case.system), case.output.clone()),
-            (labelled("Output B", &rival.system), rival.output.clone()),
-        ]),
-    });
-    blocks.extend((!case.reference.is_empty()).then(|| Block::quote("Reference", case.reference.join("\n"))));
-    blocks.extend(
-        case.trace.iter().filter(|trace| !trace.steps.is_empty()).map(|trace| Block::quote("Trace", trace.to_string())),
-    );
-    blocks
 }

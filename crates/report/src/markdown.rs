@@ -1,5 +1,6 @@
 //! A report as GitHub-flavoured Markdown that fits a pull-request comment.
 
+use crate::view::Turn;
 use std::io::Write;
 
 use assize_core::Result;
@@ -101,6 +102,8 @@ fn lines(block: &Block) -> Vec<String> {
         Block::Facts(facts) => {
             facts.iter().map(|(name, value)| format!("- **{}:** {}", prose(name), prose(value))).collect()
         }
+        Block::Conversation(turns) => lines(&Block::Quotes(Turn::quotes(turns))),
+        Block::Images(_) => Vec::new(),
         Block::Quotes(quotes) => {
             let quote = |(label, text): &(String, String)| format!("**{}**\n> {}\n", prose(label), prose(text));
             quotes.iter().map(quote).collect()

@@ -1,11 +1,12 @@
 //! What `assize read` shows: the cases as understood, and the text that is in none.
 
-use assize_core::{Case, LeftoverKind, Reading};
+use assize_core::{Case, LeftoverKind, Message, Reading, conversation::turns_in};
 
 use crate::{
     Block, Cell, Tone,
     figures::{count, counted, excerpt},
     runs,
+    view::Turn,
 };
 
 /// How many characters of each end of a long text are shown. The end tells whether an answer was cut at the right place.
@@ -13,11 +14,21 @@ const ENDS: usize = 160;
 
 /// One case under its id. Unless `whole`, each text is on one line and without its middle.
 pub fn case(case: &Case, whole: bool) -> Vec<Block> {
-    let quotes = crate::texts(case).into_iter().flat_map(|block| match block {
-        Block::Quotes(quotes) => quotes,
+    let blocks = if whole { crate::texts(case, &[]) } else { crate::texts::last_turn(case) };
+    let quotes = blocks.into_iter().flat_map(|block| match block {
+        Block::Quotes(quotes) | Block::Facts(quotes) => quotes,
+        Block::Conversation(turns) => Turn::quotes(&turns),
         _ => Vec::new(),
     });
-    let mut texts: Vec<_> = quotes.collect();
+    let quotes = quotes.filter(|(label, _)| whole || label != "Trace" || case.history.is_empty());
+    let mut texts: Vec<_> = case.unreadable.iter().map(|cause| ("Unreadable".into(), cause.clone())).collect();
+    if case.is_conversation() && !whole {
+        let turns = counted((case.last_turn() + turns_in(&case.closing)).into(), "turn");
+        let calls = counted(case.steps().iter().filter(|step| step.is_tool_call()).count() as u64, "tool call");
+        let prompt = if case.history.iter().any(Message::is_instruction) { "A system prompt, " } else { "" };
+        texts.push(("Conversation".into(), format!("{prompt}{turns} and {calls}")));
+    }
+    texts.extend(quotes);
     texts.extend(case.group.clone().map(|group| ("Group".into(), group)));
     texts.extend(
         case.label.as_ref().map(|label| ("Label".into(), label.as_str().map_or_else(|| label.to_string(), Into::into))),
@@ -48,6 +59,8 @@ pub fn summary(reading: &Reading) -> Vec<Block> {
     let facts = [
         ("Sheet", reading.sheet.clone()),
         ("Encoding", reading.encoding.as_ref().map(|encoding| format!("{encoding} (guessed)"))),
+        ("With images", (reading.with_images > 0).then(|| counted(reading.with_images, "case"))),
+        ("Unreadable", unreadable(reading)),
         ("Columns", Some(runs::columns(reading))),
         ("Other columns", (!others.is_empty()).then(|| excerpt(&others.join(", "), 2 * ENDS))),
     ];
@@ -55,6 +68,11 @@ pub fn summary(reading: &Reading) -> Vec<Block> {
         Block::heading(format!("{} in {}", counted(reading.cases, "case"), reading.name)),
         Block::facts(facts.into_iter().filter_map(|(name, value)| Some((name, value?)))),
     ]
+}
+
+/// How many cases will be errors, if any.
+pub fn unreadable(reading: &Reading) -> Option<String> {
+    (reading.unreadable > 0).then(|| format!("{}, which will not be graded", counted(reading.unreadable, "case")))
 }
 
 /// The text that is in no case, if there is any.

@@ -2,9 +2,11 @@
 
 use assize_analysis::labels::{Answers, Item, LabelQuestion, Sheet, header};
 use assize_core::Result;
-use rust_xlsxwriter::{DataValidation, DataValidationRule, Format, FormatAlign, FormatBorder, Workbook, XlsxError};
+use rust_xlsxwriter::{
+    DataValidation, DataValidationRule, Format, FormatAlign, FormatBorder, Workbook, Worksheet, XlsxError,
+};
 
-use crate::{csv::is_formula, spool::unwritten};
+use crate::{csv::is_formula, spool::unwritten, view::Line};
 
 /// A cell of Excel holds 32,767 UTF-16 units. A longer text goes on in the next column.
 const CELL_UNITS: usize = 32_000;
@@ -130,6 +132,10 @@ fn workbook(sheet: &Sheet) -> Result<Vec<u8>, XlsxError> {
         }
     }
 
+    if sheet.items.iter().any(|item| item.case.is_conversation()) {
+        conversations(sheet, book.add_worksheet().set_name("Conversations")?, [&bold, &quoted])?;
+    }
+
     let page = book.add_worksheet().set_name("Instructions")?.set_column_width(0, 120)?;
     let mut row = 0;
     for (heading, told) in instructions(sheet) {
@@ -142,6 +148,34 @@ fn workbook(sheet: &Sheet) -> Result<Vec<u8>, XlsxError> {
         row += 2;
     }
     book.save_to_buffer()
+}
+
+/// A row for each message. A tool call's arguments and result are in a folded row below its name.
+fn conversations(sheet: &Sheet, page: &mut Worksheet, [bold, text]: [&Format; 2]) -> Result<(), XlsxError> {
+    page.set_freeze_panes(1, 0)?.group_symbols_above(true);
+    for (at, (header, width)) in (0..).zip([("Of case", 18), ("Turn", 7), ("Who", 22), ("Text", 110)]) {
+        page.set_column_width(at, width)?.write_string_with_format(0, at, header, bold)?;
+    }
+    let mut row = 1;
+    for item in sheet.items.iter().filter(|item| item.case.is_conversation()) {
+        for turn in crate::texts::turns(&item.case, &[]) {
+            for Line { speaker, text: whole, folded, .. } in &turn.lines {
+                page.write_string_with_format(row, 0, &item.id, text)?.write_with_format(row, 1, turn.number, text)?;
+                page.write_string_with_format(row, 2, speaker, text)?;
+                let (first, pieces) = (row, folded.as_deref().into_iter().chain(pieces(whole)));
+                for piece in pieces {
+                    page.write_string_with_format(row, 3, piece, text)?;
+                    row += 1;
+                }
+                row = row.max(first + 1);
+                if folded.is_some() && row > first + 1 {
+                    page.group_rows_collapsed(first + 1, row - 1)?;
+                }
+            }
+        }
+        row += 1;
+    }
+    Ok(())
 }
 
 fn validation(question: &LabelQuestion) -> Result<DataValidation, XlsxError> {

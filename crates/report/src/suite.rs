@@ -32,7 +32,8 @@ pub async fn report(store: &Store, run: &Run, gates: &Gates) -> Result<Report> {
     let footer = report.summary.pop();
     if agents.len() > 1 {
         let rest = report.summary.split_off(1);
-        report.summary = [selection(agents, differences), rest].concat();
+        let each: Vec<_> = agents.iter().map(|agent| (name(agent), agent.reliability.as_ref())).collect();
+        report.summary = [selection(agents, differences), verdicts::reliability(run, &each), rest].concat();
         report.more.insert(0, chart(agents));
     }
     report.summary.extend(gold.iter().map(matching));
@@ -124,7 +125,7 @@ impl Entry for Tested {
             counts.into_iter().chain([duration(trace.duration_ms), tools, output].map(Cell::from)).collect()
         };
         let rows: Vec<_> = turns.map(row).collect();
-        if rows.len() > 1 {
+        if self.attempts.len() > 1 {
             let columns = ["Repeat", "Turn", "Steps", "Tokens", "Time", "Tools", "Output"];
             blocks.extend([Block::heading("The agent's answers"), Block::table(&columns, rows)]);
         }

@@ -1,5 +1,6 @@
 //! Blocks as text for a terminal. Nothing in a user's text can move the cursor or change a colour.
 
+use crate::view::Turn;
 use std::borrow::Cow;
 
 use console::{Alignment, Style, measure_text_width, pad_str};
@@ -90,6 +91,8 @@ impl Screen {
             Block::List(items) => items.iter().flat_map(|item| self.wrap(Style::new(), item, "- ", "  ")).collect(),
             Block::Facts(facts) => self.table(&Table::of_pairs(facts)),
             Block::Table(table) => self.table(table),
+            Block::Conversation(turns) => self.lines(&Block::Quotes(Turn::quotes(turns))),
+            Block::Images(_) => Vec::new(),
             Block::Quotes(quotes) => {
                 // Not wrapped, so that a prompt is shown exactly.
                 let quote = |(label, text): &(String, String)| {

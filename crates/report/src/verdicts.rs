@@ -2,9 +2,9 @@
 
 mod case;
 
-use assize_analysis::summary::{Basis, CriterionSummary, Example, Lead, Summary};
+use assize_analysis::summary::{Basis, CriterionSummary, Example, Lead, Reliability, Summary};
 use assize_core::{Gates, Outcome, Result, Rubric, Scale, Verdict, show_score};
-use assize_store::{Review, Run, RunStatus, Store};
+use assize_store::{Kind, Review, Run, RunStatus, Store};
 
 use crate::{
     Block, Cell, Chart, Listing, Report, Tone,
@@ -50,6 +50,7 @@ pub(crate) async fn summed_up(store: &Store, run: &Run, summary: &Summary) -> Re
     if summary.unjudged < summary.cases {
         blocks.extend(criteria(first));
     }
+    blocks.extend(reliability(run, &[("Chance", summary.reliability.as_ref())]));
     if !worst.is_empty() {
         blocks.extend([Block::heading("Worst cases"), Block::table(&["", "", ""], worst)]);
     }
@@ -129,6 +130,30 @@ pub fn criteria(criteria: &[CriterionSummary]) -> Option<Block> {
         [name.as_str().into()].into_iter().chain(counts).chain(rates).take(columns.len()).collect()
     };
     (!criteria.is_empty()).then(|| Block::table(columns, criteria.iter().map(row)))
+}
+
+/// pass^k, with a column for each named system that has it.
+pub(crate) fn reliability(run: &Run, systems: &[(&str, Option<&Reliability>)]) -> Vec<Block> {
+    let systems: Vec<_> = systems.iter().filter_map(|(name, reliability)| Some((*name, (*reliability)?))).collect();
+    let Some(most) = systems.iter().map(|(_, reliability)| reliability.pass_k.len()).max() else { return Vec::new() };
+    let row = |k: usize| {
+        let figures = systems.iter().map(|(_, reliability)| reliability.pass_k.get(k - 1));
+        let cells =
+            figures.map(|all| all.map(|all| interval(all.rate, |chance| format!("{chance:.3}"))).unwrap_or_default());
+        [format!("pass^{k}")].into_iter().chain(cells).map(Cell::from).collect()
+    };
+    let shown = (1..=most).filter(|k| *k <= 5 || k.is_power_of_two() || *k == most);
+    let columns: Vec<_> = [""].into_iter().chain(systems.iter().map(|(name, _)| *name)).collect();
+    let mut text = match (run.kind, run.spec.options.repeats) {
+        (Kind::Judge, 2..) => "pass^k is the chance that one answer passes k times when it is judged k times.",
+        _ => "pass^k is the chance that k tries at one task all pass.",
+    }
+    .to_owned();
+    let left_out: u64 = systems.iter().map(|(_, reliability)| reliability.left_out).sum();
+    if left_out > 0 {
+        text += &format!(" It leaves out {} with a try in review or error.", counted(left_out, "task"));
+    }
+    vec![Block::heading("Reliability"), Block::Text(text), Block::table(&columns, shown.map(row))]
 }
 
 fn example(example: &Example, question: &str, review: Option<&Review>) -> Vec<Cell> {

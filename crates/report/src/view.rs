@@ -1,7 +1,7 @@
 //! The parts that every view is made of. All of their text is plain: each format escapes it for itself.
 
 use assize_analysis::gate::Standing;
-use assize_core::{Status, Verdict};
+use assize_core::{Image, Status, Verdict};
 use assize_stats::Estimate;
 
 /// How something went. It picks a colour, so the words beside it must say the same.
@@ -63,6 +63,8 @@ pub enum Block {
     Table(Table),
     /// Texts of a case, each under its label, with their line breaks kept. Several stand side by side.
     Quotes(Vec<(String, String)>),
+    Conversation(Vec<Turn>),
+    Images(Vec<Image>),
     /// How many fell in each part of a scale: a title, then each bar's label and count.
     Histogram(String, Vec<(String, u64)>),
     Chart(Chart),
@@ -98,6 +100,7 @@ impl Block {
     pub(crate) fn to_table(&self) -> Option<Table> {
         match self {
             Self::Facts(pairs) | Self::Quotes(pairs) => Some(Table::of_pairs(pairs)),
+            Self::Conversation(turns) => Some(Table::of_pairs(&Turn::quotes(turns))),
             Self::Table(table) => Some(table.clone()),
             Self::Histogram(title, bars) => Some(Table::of_bars(title, bars)),
             Self::Chart(chart) => Some(chart.to_table()),
@@ -115,6 +118,48 @@ impl Block {
             Self::List(items) => items.iter().map(|item| item.as_str().into()).collect(),
             _ => Vec::new(),
         }
+    }
+}
+
+/// One turn of a conversation. Turn 0 is what came before the user spoke.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Turn {
+    pub number: u32,
+    /// The criteria and checks that it is the first to fail.
+    pub faults: Vec<String>,
+    pub lines: Vec<Line>,
+}
+
+/// A message or a tool call.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Line {
+    pub speaker: String,
+    pub text: String,
+    /// What shows of it until it is opened, in the formats that can fold.
+    pub folded: Option<String>,
+    pub failed: bool,
+}
+
+impl Line {
+    pub(crate) fn said(speaker: &str, text: &str) -> Self {
+        Self { speaker: speaker.to_owned(), text: text.to_owned(), folded: None, failed: false }
+    }
+}
+
+impl Turn {
+    pub(crate) fn fault(&self) -> Option<String> {
+        (!self.faults.is_empty()).then(|| format!("At fault: {}", self.faults.join(", ")))
+    }
+
+    /// The turns for a format that cannot fold: each line under its turn and its speaker.
+    pub(crate) fn quotes(turns: &[Self]) -> Vec<(String, String)> {
+        let of_turn = |turn: &Self| {
+            let title = if turn.number == 0 { String::new() } else { format!("Turn {}: ", turn.number) };
+            let lines = turn.lines.iter().map(|line| (format!("{title}{}", line.speaker), line.text.clone()));
+            let fault = (!turn.faults.is_empty()).then(|| (format!("{title}At fault"), turn.faults.join(", ")));
+            lines.chain(fault).collect::<Vec<_>>()
+        };
+        turns.iter().flat_map(of_turn).collect()
     }
 }
 

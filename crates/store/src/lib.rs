@@ -52,10 +52,11 @@ use sqlx::{
 };
 
 /// The store's format version is the number of these that it has had. A released one is never edited.
-const MIGRATIONS: [(&str, &str); 3] = [
+const MIGRATIONS: [(&str, &str); 4] = [
     ("store", include_str!("../migrations/1_store.sql")),
     ("kept samples", include_str!("../migrations/2_kept_samples.sql")),
     ("phrases", include_str!("../migrations/3_phrases.sql")),
+    ("conversations", include_str!("../migrations/4_conversations.sql")),
 ];
 
 const DATABASE: &str = "assize.db";

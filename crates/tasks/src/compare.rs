@@ -68,7 +68,7 @@ impl Comparing {
 
     async fn outcome(&self, case: &Case, asker: &Asker) -> Result<PairOutcome, Halt> {
         let ([a, b], spec) = (outputs(case), asker.spec());
-        if a == b {
+        if a == b && case.unreadable.is_none() {
             return Ok(PairOutcome::fold(case, Vec::new()));
         }
         let (shown, mut votes) = (asker.shown(case), Vec::new());

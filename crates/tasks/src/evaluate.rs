@@ -11,6 +11,7 @@ mod model;
 mod plan_file;
 mod plan_suite;
 mod rejudge;
+mod simulation;
 
 pub use agent::SuiteAgent;
 use assize_core::test::{Function, Grader, JudgedRubric, Test, TestTurn};
@@ -22,7 +23,7 @@ use std::sync::Arc;
 
 use assize_agents::CodeGraders;
 use assize_analysis::suite::SuitePlan;
-use assize_core::{Case, Error, Key, Outcome, Result, Trace, verdict::conclude};
+use assize_core::{Case, Effort, Error, Key, Outcome, Result, verdict::conclude};
 use assize_judges::Judge;
 use assize_pipeline::{Asker, Halt, JudgeSet, Task, all};
 use assize_store::{Run, Spec, Store};
@@ -30,8 +31,9 @@ use futures::{
     TryStreamExt,
     future::{join_all, ready, try_join_all},
 };
-use grading::{Grading, Subject};
+use grading::{Grading, NamedJudges, Subject};
 use serde_json::json;
+use simulation::Players;
 use tokio::sync::Semaphore;
 
 /// The most bytes of tests' answers that are being graded at once.
@@ -42,6 +44,7 @@ pub struct Evaluation {
     graders: Vec<Grader>,
     agents: Vec<SuiteAgent>,
     grading: Grading,
+    players: Players,
     /// What must be ready before an agent is asked: the custom graders, and the judges that need a key.
     functions: Vec<Function>,
     hosted_judges: Vec<Judge>,
@@ -51,23 +54,24 @@ pub struct Evaluation {
 impl Evaluation {
     /// The evaluation of a run, with no agent. That is all that a run of a file needs, or rebuilding prompts does.
     pub fn of(spec: &Spec, code: Arc<dyn CodeGraders>) -> Result<Self> {
-        let judges = spec.task::<Option<SuitePlan>>()?.unwrap_or_default().judges;
+        let SuitePlan { judges, players, .. } = spec.task::<Option<SuitePlan>>()?.unwrap_or_default();
         let graders = spec.rubric.clone().map(|rubric| {
             let name = if let [only] = rubric.criteria.as_slice() { only.name.clone() } else { rubric.name.clone() };
             Grader::of_rubric(name, Arc::new(JudgedRubric::new(rubric, None, String::new(), Vec::new())), None)
         });
-        Ok(Self { graders: graders.unwrap_or_default(), ..Self::with(Grading::new(code, judges)) })
+        Ok(Self { graders: graders.unwrap_or_default(), players, ..Self::with(Grading::new(code, judges)) })
     }
 
     /// An evaluation of tests that are given one by one, with no run. It adds the judges that `test` names.
     pub fn of_tests_like(test: &Test, judges: Option<&mut JudgeSet>, code: Arc<dyn CodeGraders>) -> Result<Self> {
-        let named = judges.map(|judges| grading::add_judges([test], judges)).transpose()?;
-        Ok(Self::with(Grading::new(code, named.unwrap_or_default())))
+        let Some(judges) = judges else { return Ok(Self::with(Grading::new(code, NamedJudges::new()))) };
+        let players = simulation::add_players([test], judges)?;
+        Ok(Self { players, ..Self::with(Grading::new(code, grading::add_judges([test], judges)?)) })
     }
 
     fn with(grading: Grading) -> Self {
-        let (graders, agents, functions, hosted_judges) = Default::default();
-        Self { graders, agents, grading, functions, hosted_judges, answer_bytes: Semaphore::new(ANSWER_BYTES) }
+        let (graders, agents, players, functions, hosted_judges) = Default::default();
+        Self { graders, agents, grading, players, functions, hosted_judges, answer_bytes: Semaphore::new(ANSWER_BYTES) }
     }
 
     /// Refuses a test with a rubric that its judge cannot grade, or that needs something withheld.
@@ -103,7 +107,8 @@ impl Evaluation {
         let judges = test.rubrics().flat_map(|rubric| self.grading.panel(rubric, spec).iter().chain(&spec.escalate));
         let judges: Vec<_> = judges.map(|index| (spec.judges[*index].likeness(), spec.judges[*index].style)).collect();
         let turns: Vec<_> = test.turns.iter().map(TestTurn::graders_json).collect();
-        Key::of([json!([turns, judges]).to_string()])
+        let checklist = (!test.checklist.is_empty()).then(|| json!(test.checklist).to_string());
+        Key::of([json!([turns, judges]).to_string()].into_iter().chain(checklist))
     }
 
     /// The agent that is to answer `case`.
@@ -113,12 +118,10 @@ impl Evaluation {
 
     /// A case whose answer is its `output`. Its judges are repeated, since its answer cannot be.
     async fn judge_recorded(&self, case: Case, asker: &Asker) -> Result<Outcome, Halt> {
-        let no_steps = Trace::default();
-        let trace = case.trace.as_deref().or_else(|| asker.spec().input.has_transcripts().then_some(&no_steps));
-        let subject = Subject { case: &case, trace, turn: None };
+        let subject = Subject::recorded(&case, asker.spec().input.has_transcripts());
         let results = self.grading.grade(&self.graders, subject, Some(asker), 0..asker.spec().options.repeats).await?;
-        let (warnings, Case { id, system, group, .. }) = (asker.screen(&case), case);
-        Ok(Outcome { id, warnings, system, group, ..conclude(vec![results], "", None) })
+        let (warnings, effort, Case { id, system, group, .. }) = (asker.screen(&case), case.effort(), case);
+        Ok(Outcome { id, warnings, system, group, effort, ..conclude(vec![results], "", None) })
     }
 
     /// A test, with one attempt for each repeat.
@@ -138,11 +141,12 @@ impl Evaluation {
             warnings,
             system,
             group,
+            effort: Effort::mean(&outcome.attempts),
             tags: test.tags.clone(),
             graders: Some(self.fingerprint(test, spec)),
             critical: test.critical,
             suite: Some(test.suite.clone()),
-            asked: test.rubrics().next().map(|_| Box::new((test.only_rubrics(), agent.system().map(str::to_owned)))),
+            asked: test.needs_models().then(|| Box::new((test.only_rubrics(), agent.system().map(str::to_owned)))),
             ..outcome
         })
     }
@@ -166,8 +170,7 @@ impl Task for Evaluation {
             return drop(self.judge_recorded(case, asker).await);
         };
         for (repeat, attempt) in (0..).zip(&outcome.attempts) {
-            let answers = attempt.turns.iter().map(|turn| turn.answer.clone()).collect();
-            self.rehearse(test, answers, system.as_deref(), repeat, asker).await;
+            self.rehearse(test, attempt, system.as_deref(), repeat, asker).await;
         }
     }
 

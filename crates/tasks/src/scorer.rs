@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use assize_core::{
-    Case, Error, Grade, Outcome, Result, Rubric, Vote, gold,
+    Case, Criterion, Error, Grade, Outcome, Result, Rubric, Vote, checklist, gold,
     grading::{Applies, Replied, RubricPrompts},
     privacy::{Privacy, Shown},
     verdict::{decide, empty_output, fold},
@@ -52,7 +52,7 @@ impl Scorer {
         repeats: std::ops::Range<u32>,
     ) -> Result<Outcome, Halt> {
         let about = |outcome| Outcome { system: case.system.clone(), group: case.group.clone(), ..outcome };
-        if case.output.trim().is_empty() {
+        if case.output.trim().is_empty() && case.unreadable.is_none() {
             return Ok(about(fold(case.id.clone(), vec![decide(&self.rubric, vec![empty_output()])])));
         }
         let shown = asker.shown(case);
@@ -114,16 +114,21 @@ impl Scorer {
             .filter(|index| criteria[*index].prompt.is_some())
             .map(|index| (index, String::new()))
             .collect();
+        let mut lacks_checklist = criteria.iter().any(Criterion::is_checklist);
+        let reads_checklists = lacks_checklist;
         let has_gold = criteria.iter().any(|criterion| criterion.is_gold());
         let has_systems = run.spec.input.columns.iter().any(|(field, _)| field == "system");
         let mut own_family = 0;
         let mut cases = store.cases(run);
-        while (has_gold || has_systems || !untried.is_empty())
+        while (has_gold || reads_checklists || has_systems || !untried.is_empty())
             && let Some((_, case)) = cases.try_next().await?
         {
             let place = || format!("{}, {}", run.spec.input.name, case.place.as_ref().unwrap_or(&case.id));
             if has_gold {
                 gold::items(&case.reference).map_err(|error| error.at(place()))?;
+            }
+            if reads_checklists {
+                lacks_checklist &= checklist::of(&case).map_err(|error| error.at(place()))?.is_empty();
             }
             for (index, _) in std::mem::take(&mut untried) {
                 let at = |error: Error| error.at(format!("criterion `{}` on {}", criteria[index].name, place()));
@@ -132,6 +137,10 @@ impl Scorer {
                 }
             }
             own_family += u64::from(case.system.is_some_and(|by| judges.iter().all(|judge| judge.is_family_of(&by))));
+        }
+        if lacks_checklist {
+            return Err(Error::invalid("the rubric grades by each case's checklist, and no case has one")
+                .help("add a `checklist` column, or name it with --column checklist=HEADER"));
         }
         if let Some((index, lacks)) = untried.first() {
             return Err(Error::invalid(format!(

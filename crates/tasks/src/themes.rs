@@ -52,6 +52,7 @@ pub async fn name(
         }
     }
     let request = Request::Chat(Chat {
+        images: Vec::new(),
         system: INSTRUCTIONS.into(),
         user: blocks(&texts),
         schema: to_raw_value(&schema()).ok().map(Into::into),

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use assize_core::{
-    Case, Error, Grade, Key, Message, Outcome, Passages, Result, Scale, Status, Verdict, question_key,
+    Case, Effort, Error, Grade, Key, Message, Outcome, Passages, Result, Scale, Status, Verdict, question_key,
     verdict::majority,
 };
 use assize_stats::comparison::mean;
@@ -61,6 +61,7 @@ pub(super) struct CaseResult {
     pub share: Option<f64>,
     /// Whether one of its repeats ended in an error.
     pub erred: bool,
+    pub effort: Effort,
     pub values: Vec<Value>,
 }
 
@@ -101,6 +102,8 @@ pub(super) struct Judged {
     context: Option<Passages>,
     #[serde(default)]
     output: String,
+    #[serde(default)]
+    effort: Effort,
     critical: Option<bool>,
     group: Option<String>,
     graders: Option<Key>,
@@ -166,6 +169,7 @@ impl Judged {
             erred: self.votes.iter().any(|vote| vote.verdict == Verdict::Error)
                 && self.votes.iter().any(|vote| vote.repeat > 0),
             values,
+            effort: self.effort,
             place: self.place.filter(|_| self.graders.is_some()),
             id: self.id,
             graders: self.graders,

@@ -1,8 +1,8 @@
 //! What people are asked about a run's cases, and the hashes that their answers are kept under.
 
 use assize_core::{
-    Case, Criterion, Error, Key, Result, Rubric, Scale,
-    grading::describe,
+    About, Case, Criterion, Error, Key, Message, Result, Rubric, Scale, checklist,
+    grading::{about, describe},
     pairwise::{self, Winner},
     prompt::{Template, USUAL_FIELDS, same_name},
 };
@@ -13,6 +13,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{Column, header, words::Word};
+use crate::suite::SuitePlan;
 
 /// A scale with more scores than this is typed, not chosen from a list.
 const MAX_CHOICES: i64 = 11;
@@ -68,8 +69,8 @@ impl<'a> Form<'a> {
             (_, Some(rubric)) => run.require_verdicts().map(|()| questions(rubric, run))?,
             (_, None) => {
                 run.require_verdicts()?;
-                let asked =
-                    "Pass the output if it does what the input asks, correctly and completely. Otherwise fail it.";
+                let asked = "Pass the output if it does what the input asks, correctly and completely. Otherwise fail it. \
+                     In a conversation, a fault of the assistant's in any turn fails it too.";
                 vec![LabelQuestion::new(header::LABEL, asked.into(), Answers::PassFail, SUITE_QUESTION)]
             }
         };
@@ -85,6 +86,15 @@ impl<'a> Form<'a> {
             let is_extra = |name: &&str| !USUAL_FIELDS.contains(name) && !["references", "today_date"].contains(name);
             extra.extend(named.map(|name| spec.setting.field(name)).filter(is_extra).map(str::to_owned));
         }
+        let criteria = || spec.rubric.iter().flat_map(|rubric| &rubric.criteria);
+        if criteria().any(Criterion::is_checklist) {
+            extra.extend([checklist::COLUMN, checklist::OTHER_COLUMN].map(String::from));
+        }
+        let has_users = run.kind == Kind::Suite && !spec.task::<SuitePlan>()?.players.is_empty();
+        if has_users || criteria().any(|criterion| about(criterion, &spec.setting) == About::Conversation) {
+            extra.insert("goal".to_owned());
+        }
+        extra.retain(|name| name != "conversation");
         extra.sort_unstable();
         Ok(Self {
             store,
@@ -118,7 +128,7 @@ impl<'a> Form<'a> {
     pub(super) fn field_names(&self) -> impl Iterator<Item = &str> {
         let outputs: &[&str] = if self.run.kind == Kind::Compare { &["output_a", "output_b"] } else { &["output"] };
         let shared = USUAL_FIELDS.into_iter().filter(|name| *name != "output");
-        shared.chain(self.extra.iter().map(String::as_str)).chain(outputs.iter().copied())
+        shared.chain(self.extra.iter().map(String::as_str)).chain(outputs.iter().copied()).chain(["closing"])
     }
 
     /// What the judge was given of `case`. An output is there even when it is empty.
@@ -126,6 +136,15 @@ impl<'a> Form<'a> {
         let text = |name| match name {
             "output" | "output_a" => Some(case.output.clone()),
             "output_b" => Some(case.rival.as_ref()?.output.clone()),
+            "closing" if !case.closing.is_empty() => {
+                Some(case.closing.iter().map(Message::text).collect::<Vec<_>>().join("\n"))
+            }
+            "closing" if !self.extra.iter().any(|column| column == name) => None,
+            "trace"
+                if self.run.kind == Kind::Compare && case.steps().iter().any(|step| step.earlier_turn.is_some()) =>
+            {
+                None
+            }
             name => self.run.spec.setting.text(case, name).map(Into::into),
         };
         self.field_names().filter_map(|name| Some((name.to_owned(), text(name)?))).collect()
@@ -161,22 +180,25 @@ fn is_one_question(rubric: &Rubric) -> bool {
 /// A question's hash covers what people are told. Weights, minimums, the threshold and worked examples only fit the
 /// judge to people, so changing them keeps the labels.
 fn questions(rubric: &Rubric, run: &Run) -> Vec<LabelQuestion> {
-    let (scale, wording) = (rubric.scale, &run.spec.setting.wording);
+    let (scale, setting) = (rubric.scale, &run.spec.setting);
+    let is_whole = |criterion: &Criterion| about(criterion, setting) == About::Conversation;
     let key = |criterion: &Criterion| {
-        Key::of([json!([criterion.description, criterion.prompt, criterion.levels, scale]).to_string()])
+        let told = json!([criterion.description, criterion.prompt, criterion.levels, scale]).to_string();
+        Key::of([told.as_str()].into_iter().chain(is_whole(criterion).then_some("conversation")))
     };
     let told = |criterion: &Criterion| {
         let prompt = criterion.prompt.iter().map(|prompt| format!("\n{}", prompt.trim()));
         describe(criterion, scale, &run.spec.setting.phrases) + &prompt.collect::<String>()
     };
-    let (kind, scoring) = match scale {
-        Scale::PassFail => (Answers::PassFail, wording.pass_fail.clone()),
-        Scale::Range { low, high } => (
-            Answers::Range { low, high },
-            wording.range.replace("LOW", &low.to_string()).replace("HIGH", &high.to_string()),
-        ),
-    };
     let single = |name: &str, criterion| {
+        let wording = setting.wording_about(about(criterion, setting));
+        let (kind, scoring) = match scale {
+            Scale::PassFail => (Answers::PassFail, wording.pass_fail.clone()),
+            Scale::Range { low, high } => (
+                Answers::Range { low, high },
+                wording.range.replace("LOW", &low.to_string()).replace("HIGH", &high.to_string()),
+            ),
+        };
         LabelQuestion::new(name, format!("{}\n\n{}\n\n{scoring}", wording.role, told(criterion)), kind, key(criterion))
     };
     if is_one_question(rubric) {
@@ -193,7 +215,11 @@ fn questions(rubric: &Rubric, run: &Run) -> Vec<LabelQuestion> {
         }
     };
     let all: Vec<_> = rubric.criteria.iter().map(told).collect();
-    let whole = format!("{}\n\n{}\n\n{rule}", wording.role, all.join("\n\n"));
+    let (graded, rule) = match rubric.criteria.iter().any(is_whole) {
+        true => (About::Conversation, rule.replace("the output", "the conversation")),
+        false => (About::Output, rule.to_owned()),
+    };
+    let whole = format!("{}\n\n{}\n\n{rule}", setting.wording_about(graded).role, all.join("\n\n"));
     let whole = LabelQuestion::new(header::LABEL, whole, Answers::PassFail, Key::of(keys));
     [whole].into_iter().chain(rubric.criteria.iter().map(|criterion| single(&criterion.name, criterion))).collect()
 }

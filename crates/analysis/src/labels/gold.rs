@@ -1,6 +1,6 @@
 //! From review to gold: the cases that people decided, as a suite that holds later answers to their word.
 
-use assize_core::{Error, Message, Outcome, Result, yaml};
+use assize_core::{Error, Outcome, Result, yaml};
 use assize_store::{Run, Store};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -47,7 +47,7 @@ pub async fn gold(store: &Store, run: &Run) -> Result<Gold> {
 
 impl Gold {
     fn add(&mut self, case: assize_core::Case, people: &Labelled, run: &Run) -> Option<Value> {
-        let passed = people.passed()?;
+        let (passed, history) = (people.passed()?, case.history_with_tools());
         let agreeing = || people.remarks().filter(|label| (label.rating == 1.0) == passed);
         let fault = agreeing().find_map(|label| label.note.as_ref()).filter(|_| !passed);
         let (tag, count, reference) = match agreeing().find_map(|label| label.answer.clone()) {
@@ -74,7 +74,8 @@ impl Gold {
             "tags": [tag],
             "group": case.group,
             "context": case.context,
-            "history": Message::as_texts(&case.history),
+            "history": history,
+        "images": case.images,
             "input": case.input,
             "reference_output": reference,
             "graders": matches.into_iter().chain(avoids).collect::<Vec<_>>(),

@@ -22,6 +22,9 @@ pub struct Item {
     pub key: String,
     /// Each name and text that the judge was given.
     pub fields: Vec<(String, String)>,
+    /// For laying out its conversation and its images. It has the label and the systems' names, which no rater may see.
+    #[serde(skip)]
+    pub case: Case,
 }
 
 /// All that a sheet for raters holds.
@@ -117,7 +120,8 @@ impl Form<'_> {
             position,
             key: short_key(self.content(&case)),
             fields: self.fields(&case),
-            id: case.id,
+            id: case.id.clone(),
+            case,
         };
         Ok((first..).zip(self.cases_at(&positions).await?).map(item).collect())
     }

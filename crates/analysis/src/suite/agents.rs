@@ -5,10 +5,13 @@ use assize_stats::{
     Clustered, Estimate,
     comparison::{Measure, Regression},
 };
-use assize_store::Run;
+use assize_store::{Run, Spec};
 use serde::{Deserialize, Serialize};
 
-use crate::{gate::Counts, summary::cluster};
+use crate::{
+    gate::Counts,
+    summary::{Reliability, Tries, cluster},
+};
 
 /// The chance that any difference between equal agents is called real.
 const FALSE_ALARMS: f64 = 0.05;
@@ -28,6 +31,8 @@ pub struct AgentSummary {
     /// Cases that it both passed and failed over the repeats.
     pub unstable: u64,
     pub pass_rate: Option<Estimate>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reliability: Option<Reliability>,
     pub answers: u64,
     pub steps: u64,
     pub tool_calls: u64,
@@ -60,7 +65,8 @@ impl AgentSummary {
 
 /// The outcomes of a run whose cases go test by test, with one for each agent.
 pub(super) struct AgentTally {
-    agents: Vec<(AgentSummary, Clustered, Vec<f64>)>,
+    /// Each with its pass rate, its answers' times and its tries.
+    agents: Vec<(AgentSummary, Clustered, Vec<f64>, Tries)>,
     /// `pairs[a][b]` follows the pass rate from agent `a` to agent `b`.
     pairs: Vec<Vec<Measure>>,
     /// For each agent, the last test that it had decided, and its result.
@@ -68,10 +74,16 @@ pub(super) struct AgentTally {
 }
 
 impl AgentTally {
-    pub fn new(names: Vec<Option<String>>) -> Self {
+    pub fn new(names: Vec<Option<String>>, spec: &Spec) -> Self {
         let count = names.len();
-        let agent =
-            |name| (AgentSummary { name, cost_usd: Some(0.0), ..Default::default() }, Clustered::default(), Vec::new());
+        let agent = |name| {
+            (
+                AgentSummary { name, cost_usd: Some(0.0), ..Default::default() },
+                Clustered::default(),
+                Vec::new(),
+                Tries::of(spec),
+            )
+        };
         let pairs = vec![vec![Measure::default(); count]; count];
         Self { agents: names.into_iter().map(agent).collect(), pairs, latest: vec![None; count] }
     }
@@ -79,7 +91,8 @@ impl AgentTally {
     pub fn add(&mut self, position: u64, outcome: &Outcome) {
         let count = self.agents.len() as u64;
         let (test, index) = (position / count, (position % count) as usize);
-        let (agent, pass_rate, durations) = &mut self.agents[index];
+        let (agent, pass_rate, durations, tries) = &mut self.agents[index];
+        tries.add(outcome);
         *match outcome.verdict {
             Verdict::Pass => &mut agent.passed,
             Verdict::Fail => &mut agent.failed,
@@ -112,7 +125,7 @@ impl AgentTally {
     pub fn finish(self, run: &Run) -> (Vec<AgentSummary>, Vec<Difference>) {
         let differences = self.differences();
         let cases = run.spec.input.cases / self.agents.len() as u64;
-        let finish = |(agent, pass_rate, mut durations): (AgentSummary, Clustered, Vec<f64>)| {
+        let finish = |(agent, pass_rate, mut durations, tries): (AgentSummary, Clustered, Vec<f64>, Tries)| {
             durations.sort_by(f64::total_cmp);
             let at =
                 |share: f64| durations.get(((durations.len() as f64 * share).ceil() as usize).checked_sub(1)?).copied();
@@ -121,6 +134,7 @@ impl AgentTally {
                 unjudged: cases.saturating_sub(agent.passed + agent.failed + agent.review + agent.errors),
                 pass_rate: pass_rate.rate(),
                 cost_usd: agent.cost_usd.filter(|_| agent.answers > 0),
+                reliability: tries.finish(),
                 median_ms: at(0.5),
                 p95_ms: at(0.95),
                 ..agent

@@ -5,7 +5,7 @@ use assize_stats::Clustered;
 use assize_store::Run;
 use indexmap::IndexMap;
 
-use super::{Bar, CriterionSummary, Example, Summary, cluster};
+use super::{Bar, CriterionSummary, Example, Summary, Tries, cluster};
 use crate::panel::PanelTally;
 
 /// How many of the worst cases, and of the causes of errors, a summary keeps.
@@ -24,14 +24,15 @@ pub struct Tally<'a> {
     /// Each criterion's counts, pass rate and scores.
     criteria: IndexMap<String, (CriterionSummary, Clustered, Clustered)>,
     unchecked: u64,
+    tries: Tries,
     panel: Option<PanelTally>,
 }
 
 impl<'a> Tally<'a> {
     pub fn new(rubric: Option<&'a Rubric>) -> Self {
-        let (summary, pass_rate, score) = Default::default();
+        let (summary, pass_rate, score, tries) = Default::default();
         let mut tally =
-            Self { rubric, summary, pass_rate, score, criteria: IndexMap::new(), unchecked: 0, panel: None };
+            Self { rubric, summary, pass_rate, score, criteria: IndexMap::new(), unchecked: 0, tries, panel: None };
         for criterion in rubric.iter().flat_map(|rubric| &rubric.criteria) {
             let counts =
                 CriterionSummary { histogram: tally.range().map(bars).unwrap_or_default(), ..Default::default() };
@@ -42,7 +43,7 @@ impl<'a> Tally<'a> {
 
     /// For the outcomes of `run` as they are stored.
     pub fn of(run: &'a Run) -> Self {
-        Self { panel: PanelTally::of(&run.spec), ..Self::new(run.spec.rubric.as_ref()) }
+        Self { panel: PanelTally::of(&run.spec), tries: Tries::of(&run.spec), ..Self::new(run.spec.rubric.as_ref()) }
     }
 
     fn range(&self) -> Option<Scale> {
@@ -71,6 +72,7 @@ impl<'a> Tally<'a> {
         if let Some(score) = outcome.score {
             self.score.add(score, cluster);
         }
+        self.tries.add(outcome);
         self.panel.iter_mut().for_each(|panel| panel.add_outcome(outcome, cluster));
         outcome.grades.iter().for_each(|grade| self.add_grade(grade, cluster));
         match outcome.verdict {
@@ -136,6 +138,7 @@ impl<'a> Tally<'a> {
         summary.pass_range = Some(summary.counts().range());
         summary.score = mean(&self.score);
         summary.panel = self.panel.map(PanelTally::finish);
+        summary.reliability = self.tries.finish();
         summary.totals = run.totals.clone();
         for (name, (counts, pass_rate, scores)) in self.criteria {
             summary.criteria.push(CriterionSummary {

@@ -70,6 +70,9 @@ impl Read {
         if form == Form::Jsonl && found.leftover_count > 0 {
             output::aside(Screen::PLAIN.blocks(&reading::leftovers(&found)).trim_end());
         }
+        if let Some(cases) = reading::unreadable(&found).filter(|_| form == Form::Jsonl) {
+            output::aside(&format!("Unreadable: {cases}. Each gives the cause under `unreadable`."));
+        }
         Ok(Standing::Holds)
     }
 

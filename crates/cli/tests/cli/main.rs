@@ -8,6 +8,7 @@ mod postgres;
 mod access;
 mod audit;
 mod compare;
+mod conversations;
 mod diff;
 mod embedded;
 mod formats;

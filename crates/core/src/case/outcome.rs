@@ -4,7 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::test::Test;
-use crate::{Error, Grade, Key, Passages, Result, Scale, Status, Trace, Verdict, Vote, text::text, warning::Warning};
+use crate::{
+    Error, Grade, Key, Passages, Result, Scale, Status, Trace, Verdict, Vote, conversation::without_reasoning,
+    text::text, warning::Warning,
+};
 
 /// A judged case.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -43,6 +46,9 @@ pub struct Outcome {
     /// The suite that it is in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub suite: Option<String>,
+    /// What the answers of one attempt took, on average.
+    #[serde(skip_serializing_if = "Effort::is_unknown")]
+    pub effort: Effort,
     /// In a suite, every answer that it got: one attempt for each repeat.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub attempts: Vec<Attempt>,
@@ -72,12 +78,58 @@ impl Outcome {
     }
 }
 
+/// The money and the time that an agent took. Each is `None` unless it is known of every answer.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Effort {
+    pub cost_usd: Option<f64>,
+    pub seconds: Option<f64>,
+}
+
+impl Effort {
+    pub fn is_unknown(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub fn of<'a>(answers: impl Iterator<Item = &'a Answer> + Clone) -> Self {
+        let ms: Option<f64> = answers.clone().map(|answer| answer.trace.duration_ms).sum();
+        Self { cost_usd: answers.map(|answer| answer.cost_usd).sum(), seconds: ms.map(|ms| ms / 1000.0) }
+    }
+
+    /// The mean over the attempts that were answered to their end.
+    pub fn mean(attempts: &[Attempt]) -> Self {
+        let whole = attempts.iter().filter(|attempt| attempt.error.is_none());
+        let Self { cost_usd, seconds } = Self::of(whole.clone().flat_map(Attempt::answers));
+        let mean = |total: Option<f64>| Some(total? / whole.clone().count() as f64).filter(|mean| mean.is_finite());
+        Self { cost_usd: mean(cost_usd), seconds: mean(seconds) }
+    }
+}
+
+/// How a conversation with a simulated user ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    GoalMet,
+    GaveUp,
+    OutOfTurns,
+    /// The model that plays the user gave no message. The attempt's `error` says why.
+    UserFailed,
+}
+
 /// One conversation with the agent. It ends at the first turn that fails.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
     pub turns: Vec<AnsweredTurn>,
     /// Why the agent gave no answer to the turn after those.
     pub error: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub ending: Option<Ending>,
+}
+
+impl Attempt {
+    pub fn answers(&self) -> impl Iterator<Item = &Answer> + Clone {
+        self.turns.iter().map(|turn| &turn.answer)
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -145,6 +197,12 @@ pub struct Answer {
 }
 
 impl Answer {
+    /// Reasoning is never the answer.
+    #[must_use]
+    pub fn without_reasoning(self) -> Self {
+        Self { output: without_reasoning(&self.output).to_owned(), ..self }
+    }
+
     /// Reads an object with an `output`, and with its steps either under `trace` or, as evaldeck has them, beside it.
     /// An output that is not text is taken as its JSON.
     pub fn from_json(mut fields: Map<String, Value>) -> Result<Self> {

@@ -2,12 +2,15 @@
 
 mod grader;
 
-use std::path::PathBuf;
+use std::{borrow::Cow, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{Answer, AnsweredTurn, Attempt, Case, Message, Passages, Seconds, gold};
+use crate::{
+    Answer, AnsweredTurn, Attempt, Case, Effort, Image, Message, Passages, Seconds, Step, Trace, checklist,
+    conversation::turns_in, gold, user::SimulatedUser,
+};
 
 pub use grader::{Function, Grader, GraderKind, JudgedRubric};
 
@@ -39,6 +42,19 @@ pub struct Test {
     pub history: Vec<Message>,
     pub timeout: Option<Seconds>,
     pub retries: Option<u32>,
+    /// What the user said after the last recorded answer.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub closing: Vec<Message>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    /// What was not understood in the row that it was read from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unreadable: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub checklist: Vec<checklist::Item>,
+    /// Who writes the user's turns. The test then has one turn, which stands for the last: see [`Test::as_held`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<SimulatedUser>,
     /// Never empty.
     pub turns: Vec<TestTurn>,
     /// The attempts of an earlier run, where those are to be graded again.
@@ -47,7 +63,7 @@ pub struct Test {
 }
 
 /// One turn of a [`Test`].
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestTurn {
     pub user: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -87,6 +103,69 @@ impl Test {
         })
     }
 
+    /// Whether running it calls a model, as a judge or as the user.
+    pub fn needs_models(&self) -> bool {
+        self.user.is_some() || self.rubrics().next().is_some()
+    }
+
+    /// The test as an agent is asked it, where it records a whole transcript: the question is the last thing that the
+    /// user said, and all before it is history, tool calls included.
+    #[must_use]
+    pub fn for_agent(mut self) -> Self {
+        let [turn] = self.turns.as_slice() else { return self };
+        let has_more = |answer: &&Answer| {
+            !self.closing.is_empty() || answer.trace.steps.iter().any(|step| step.earlier_turn.is_some())
+        };
+        let Some(answer) = turn.recorded.as_ref().filter(has_more) else { return self };
+        let mut case = self.case(&[], answer, None);
+        if let Some(question) = case.closing.pop() {
+            let last_turn = case.last_turn();
+            for step in case.trace.iter_mut().flat_map(|trace| &mut trace.steps) {
+                step.earlier_turn.get_or_insert(last_turn);
+            }
+            let answer = (!case.output.is_empty()).then(|| Message::new("assistant", &case.output));
+            case.history.extend([Message::new("user", &case.input)].into_iter().chain(answer));
+            case.history.append(&mut case.closing);
+            self.turns[0].user = question.text().into();
+        }
+        Self { history: case.history_with_tools(), closing: Vec::new(), images: case.images, ..self }
+    }
+
+    /// The test with a turn for each message that its simulated user wrote in `attempt`.
+    pub fn as_held(&self, attempt: &Attempt) -> Cow<'_, Self> {
+        if self.user.is_none() {
+            return Cow::Borrowed(self);
+        }
+        let unanswered = attempt.error.iter().map(|_| String::new());
+        let inputs = attempt.turns.iter().map(|turn| turn.input.clone()).chain(unanswered);
+        let mut turns: Vec<_> = inputs.map(|user| TestTurn { user, ..TestTurn::default() }).collect();
+        let user = turns.pop().unwrap_or_default().user;
+        turns.extend(self.turns.last().map(|last| TestTurn { user, ..last.clone() }));
+        Cow::Owned(Self { turns, ..self.clone() })
+    }
+
+    /// The number of the turn that follows `answered` others, counting those of the history.
+    pub fn turn_number(&self, answered: usize) -> u32 {
+        turns_in(&self.history) + answered as u32 + 1
+    }
+
+    /// `answer` with the steps, the cost and the time of the `earlier` turns added.
+    pub fn whole(&self, earlier: &[AnsweredTurn], answer: &Answer) -> Answer {
+        let steps = (self.turn_number(0)..).zip(earlier).flat_map(|(number, turn)| {
+            let in_turn = move |step: &Step| Step { earlier_turn: step.earlier_turn.or(Some(number)), ..step.clone() };
+            turn.answer.trace.steps.iter().map(in_turn)
+        });
+        let answers = earlier.iter().map(|turn| &turn.answer).chain([answer]);
+        let trace = Trace {
+            steps: steps.chain(answer.trace.steps.iter().cloned()).collect(),
+            duration_ms: answers.clone().map(|answer| answer.trace.duration_ms).sum(),
+            status: answer.trace.status,
+            metadata: answer.trace.metadata.clone(),
+        };
+        let cost_usd = Effort::of(answers).cost_usd;
+        Answer { output: answer.output.clone(), trace, cost_usd, context: answer.context.clone() }
+    }
+
     /// The test without its checks, its custom graders and its answers.
     pub fn only_rubrics(&self) -> Self {
         let mut test = Self { earlier: None, ..self.clone() };
@@ -100,22 +179,29 @@ impl Test {
     /// The turn after the `earlier` ones as a case, answered by `system`. What the agent retrieved stands in for a context
     /// that the test does not give.
     pub fn case(&self, earlier: &[AnsweredTurn], answer: &Answer, system: Option<&str>) -> Case {
-        let turn = &self.turns[earlier.len()];
-        Case {
+        let (turn, Answer { output, trace, context, .. }) = (&self.turns[earlier.len()], self.whole(earlier, answer));
+        let goal = self.user.iter().map(|user| ("goal".to_owned(), json!(user.goal)));
+        let checklist = (!self.checklist.is_empty()).then(|| (checklist::COLUMN.to_owned(), json!(self.checklist)));
+        let mut case = Case {
             id: self.id.clone(),
             input: turn.user.clone(),
-            output: answer.output.clone(),
+            output,
             reference: turn.reference.clone(),
-            context: self.context.clone().or_else(|| answer.context.clone()),
+            context: self.context.clone().or(context),
             history: self.history_after(earlier),
-            trace: (!answer.trace.steps.is_empty()).then(|| Box::new(answer.trace.clone())),
+            trace: (!trace.steps.is_empty()).then(|| Box::new(trace)),
+            closing: if earlier.len() + 1 == self.turns.len() { self.closing.clone() } else { Vec::new() },
+            images: self.images.clone(),
+            unreadable: self.unreadable.clone(),
             system: system.map(str::to_owned),
             group: self.group.clone(),
             label: self.label.clone(),
             place: Some(self.file.clone()).filter(|file| !file.is_empty()),
-            extra: self.metadata.clone(),
+            extra: self.metadata.clone().into_iter().chain(goal).chain(checklist).collect(),
             ..Case::default()
-        }
+        };
+        case.lift_images();
+        case
     }
 
     /// All that has been said once the `earlier` turns are over.
@@ -152,6 +238,11 @@ impl Test {
 }
 
 impl TestTurn {
+    /// Whether a grade of it could depend on the turns before it.
+    pub fn reads_earlier_turns(&self) -> bool {
+        self.graders.iter().any(|grader| grader.spans_turns || !matches!(grader.kind, GraderKind::Check(_)))
+    }
+
     /// Whether a grade of it could depend on the trace.
     pub fn reads_trace(&self) -> bool {
         !self.graders.iter().all(|grader| matches!(&grader.kind, GraderKind::Check(check) if !check.reads_trace()))

@@ -9,7 +9,7 @@ use serde::{
 };
 use serde_json::{Map, Value};
 
-use super::{Check, Pattern, Schema};
+use super::{Check, Pattern, Schema, ToolCalls, tool_calls};
 
 /// Free checks on the output and the trace. They run first; when one fails, no judge is called.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -39,6 +39,16 @@ pub struct Expected {
     /// These tools were called in this order, with any others between them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tool_call_order: Texts,
+    /// Each of these calls was made and did not fail: a list of `name` and `args`, or `calls` with options.
+    #[serde(deserialize_with = "tool_calls::listed_or_whole", skip_serializing_if = "Option::is_none")]
+    #[schemars(with = "Option<tool_calls::Written>")]
+    pub tool_calls: Option<ToolCalls>,
+    /// The most that the answers may cost, in US dollars, by the agent's own `cost_usd`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_cost_usd: Option<f64>,
+    /// The most seconds that the answers may take.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_seconds: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_steps: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -78,6 +88,9 @@ impl Expected {
             self.output_matches.clone().map(|pattern| Check::Regex { pattern }),
             self.min_steps.map(|min_steps| Check::MinSteps { min_steps }),
             self.output_schema.clone().map(|schema| Check::JsonSchema { schema }),
+            self.tool_calls.clone().map(Check::ToolCalls),
+            self.max_cost_usd.map(|max_cost_usd| Check::MaxCostUsd { max_cost_usd }),
+            self.max_seconds.map(|max_seconds| Check::MaxSeconds { max_seconds }),
         ];
         checks.into_iter().flatten().collect()
     }

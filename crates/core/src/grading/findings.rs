@@ -1,8 +1,9 @@
 //! From replies to grades.
 
-use super::{Ask, RubricPrompts, Sheet, Slot, requests::decision_levels};
+use super::{Ask, RubricPrompts, Sheet, Slot, checklist, requests::decision_levels};
 use crate::{
-    Bands, Case, Criterion, Decision, Evidence, Finish, Grade, Reply, Request, Rubric, Scale, Spend, Status,
+    About, Bands, Case, Criterion, Decision, Evidence, Finish, Grade, Reply, Request, Rubric, Scale, Spend, Status,
+    conversation::turns_in,
     prompt::Phrases,
     reply::{Reading, Unreadable, read_grade, read_grades},
     verdict::reaches,
@@ -36,6 +37,16 @@ impl Finding {
         Self(Grade { status, score, explanation, issues, probability: Some(probability), ..Grade::default() })
     }
 
+    /// Takes the turn that the judge named, if the conversation has such a turn.
+    fn with_turn(mut self, case: &Case) -> Self {
+        let key = self.0.extra.keys().position(|key| key.eq_ignore_ascii_case("turn"));
+        let named = key.and_then(|key| self.0.extra.shift_remove_index(key)).map(|(_, turn)| turn).unwrap_or_default();
+        let turns = 1..=case.last_turn() + turns_in(&case.closing);
+        self.0.turn =
+            named.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok().filter(|turn| turns.contains(turn));
+        self
+    }
+
     fn failed(cause: &str) -> Self {
         Self(Grade::new("", Status::Error, cause))
     }
@@ -46,7 +57,7 @@ impl RubricPrompts {
     pub fn read(&self, ask: &Ask, case: &Case, reply: &Reply) -> Result<Vec<Finding>, Unreadable> {
         let criteria = || ask.criteria.iter().map(|index| &self.rubric.criteria[*index]);
         let first = &self.rubric.criteria[ask.criteria[0]];
-        let scale = if first.is_gold() { Scale::PassFail } else { self.rubric.scale };
+        let scale = if first.is_gold() || first.is_checklist() { Scale::PassFail } else { self.rubric.scale };
         match &ask.request {
             Request::Narrow(_) => Ok(vec![Finding::probable(own_json(reply)?, scale, first.bands)]),
             Request::Decide(_) => {
@@ -62,19 +73,21 @@ impl RubricPrompts {
                     .collect())
             }
             Request::Chat(_) => {
-                let names = ask.criteria.iter().flat_map(|index| {
-                    self.named(*index).chain(self.prepared[*index].attached.iter().map(String::as_str))
-                });
+                let names = ask.criteria.iter().flat_map(|index| self.named(*index).chain(self.fields(*index, case)));
                 let texts = self.setting.texts(case, names);
                 let judged: Vec<&str> = texts.iter().map(|(_, text)| text.as_ref()).collect();
+                if first.is_checklist() {
+                    return Ok(vec![checklist::read(reply, &judged)?]);
+                }
+                let scored = |reading| match self.prepared[ask.criteria[0]].about {
+                    About::Output => Finding::scored(reading),
+                    About::Conversation => Finding::scored(reading).with_turn(case),
+                };
                 if ask.criteria.len() == 1 {
-                    return Ok(vec![Finding::scored(read_grade(reply, scale, &judged)?)]);
+                    return Ok(vec![scored(read_grade(reply, scale, &judged)?)]);
                 }
                 let names: Vec<_> = criteria().map(|criterion| criterion.name.as_str()).collect();
-                read_grades(reply, &names, scale, &judged)
-                    .into_iter()
-                    .map(|reading| reading.map(Finding::scored))
-                    .collect()
+                read_grades(reply, &names, scale, &judged).into_iter().map(|reading| reading.map(scored)).collect()
             }
         }
     }
@@ -92,6 +105,7 @@ impl RubricPrompts {
             let mut grade = match slot {
                 Slot::Settled(grade) => return *grade,
                 Slot::Gold { items, points } => self.gold_grade(criterion, items, points, &findings),
+                Slot::Checklist(items) => self.checklist_grade(criterion, items, findings),
                 Slot::Asked => findings.pop().unwrap_or_else(|| Finding::failed("the judge was not asked")).0,
             };
             if let (Some(score), None) = (grade.score, &grade.gold) {

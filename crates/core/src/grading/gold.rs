@@ -39,7 +39,7 @@ impl RubricPrompts {
             Style::Decisions => {
                 let instructions = paragraphs(&[&self.setting.wording.conveys, &self.setting.wording.guard]);
                 let question = DecisionQuestion { name: "conveys".to_owned(), instructions, levels: Vec::new() };
-                Request::Decide(Decide { input: tagged(), questions: vec![question] })
+                Request::Decide(Decide { input: tagged(), questions: vec![question], ..Decide::default() })
             }
         }
     }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use serde_json::{Value, json, value::RawValue};
 
 use crate::{
-    Chat, Criterion, Example, Scale,
+    About, Chat, Criterion, Example, Scale,
     prompt::{Phrases, Setting, Wording, blocks},
     reply::states_reply_format,
 };
 
 /// The request for one criterion, with its user text left empty.
-pub(super) fn chat(criterion: &Criterion, scale: Scale, setting: &Setting, tagged: bool) -> Chat {
-    let Setting { wording, phrases, .. } = setting;
+pub(super) fn chat(criterion: &Criterion, about: About, scale: Scale, setting: &Setting, tagged: bool) -> Chat {
+    let (wording, phrases) = (&*setting.wording_about(about), &setting.phrases);
     let tags = if tagged { wording.tags.as_str() } else { "" };
     if criterion.is_gold() {
         let parts = [
@@ -21,7 +21,7 @@ pub(super) fn chat(criterion: &Criterion, scale: Scale, setting: &Setting, tagge
             &scoring(Scale::PassFail, wording),
             &reply(&wording.reply, Scale::PassFail),
         ];
-        return request(&parts.map(String::as_str), Some(schema(Scale::PassFail, phrases)));
+        return request(&parts.map(String::as_str), Some(schema(Scale::PassFail, about, phrases)));
     }
     let described = describe(criterion, scale, phrases);
     if criterion.prompt.as_deref().is_some_and(states_reply_format) {
@@ -29,12 +29,12 @@ pub(super) fn chat(criterion: &Criterion, scale: Scale, setting: &Setting, tagge
     }
     let parts =
         [&wording.role, tags, &wording.guard, &described, &scoring(scale, wording), &reply(&wording.reply, scale)];
-    request(&parts, Some(schema(scale, phrases)))
+    request(&parts, Some(schema(scale, about, phrases)))
 }
 
 /// The request for several criteria at once, with its user text left empty.
-pub(super) fn single_call(criteria: &[&Criterion], scale: Scale, setting: &Setting) -> Chat {
-    let Setting { wording, phrases, .. } = setting;
+pub(super) fn single_call(criteria: &[&Criterion], about: About, scale: Scale, setting: &Setting) -> Chat {
+    let (wording, phrases) = (&*setting.wording_about(about), &setting.phrases);
     let described =
         paragraphs(&criteria.iter().map(|criterion| describe(criterion, scale, phrases)).collect::<Vec<_>>());
     let parts = [
@@ -45,13 +45,13 @@ pub(super) fn single_call(criteria: &[&Criterion], scale: Scale, setting: &Setti
         &scoring(scale, wording),
         &reply(&wording.reply_all, scale),
     ];
-    let properties = criteria.iter().map(|criterion| (criterion.name.clone(), schema(scale, phrases)));
+    let properties = criteria.iter().map(|criterion| (criterion.name.clone(), schema(scale, about, phrases)));
     request(&parts.map(String::as_str), Some(object(properties.collect())))
 }
 
-fn request(parts: &[&str], schema: Option<Value>) -> Chat {
+pub(super) fn request(parts: &[&str], schema: Option<Value>) -> Chat {
     let schema = schema.and_then(|schema| serde_json::value::to_raw_value(&schema).ok()).map(Arc::<RawValue>::from);
-    Chat { system: paragraphs(parts).into(), user: String::new(), schema }
+    Chat { system: paragraphs(parts).into(), schema, ..Chat::default() }
 }
 
 pub(super) fn paragraphs<T: AsRef<str>>(parts: &[T]) -> String {
@@ -106,20 +106,20 @@ fn reply(wording: &str, scale: Scale) -> String {
 
 /// The explanation comes first, so that the score follows from it. The range is only described, since some
 /// providers reject `minimum` and `maximum`.
-fn schema(scale: Scale, phrases: &Phrases) -> Value {
+fn schema(scale: Scale, about: About, phrases: &Phrases) -> Value {
     let (key, grade) = match scale {
         Scale::PassFail => ("verdict", json!({"type": "string", "enum": ["pass", "fail"]})),
         range => ("score", json!({"type": "integer", "description": phrases.fill("score", &[&range.to_string()])})),
     };
-    let properties = [
-        ("explanation", json!({"type": "string"})),
-        ("issues", json!({"type": "array", "items": {"type": "string"}})),
-        (key, grade),
-    ];
-    object(properties.into_iter().map(|(key, schema)| (key.to_owned(), schema)).collect())
+    let reasons =
+        [("explanation", json!({"type": "string"})), ("issues", json!({"type": "array", "items": {"type": "string"}}))];
+    let turn = (about == About::Conversation).then(|| ("turn", json!({"type": "integer"})));
+    object(
+        reasons.into_iter().chain(turn).chain([(key, grade)]).map(|(key, schema)| (key.to_owned(), schema)).collect(),
+    )
 }
 
-fn object(properties: serde_json::Map<String, Value>) -> Value {
+pub(super) fn object(properties: serde_json::Map<String, Value>) -> Value {
     let required: Vec<_> = properties.keys().collect();
     json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false})
 }

@@ -5,8 +5,9 @@ use super::{
     instructions::{self, paragraphs},
 };
 use crate::{
-    Case, Chat, Criterion, Decide, DecisionQuestion, Narrow, Request, Scale,
+    About, Case, Chat, Criterion, Decide, DecisionQuestion, Narrow, Request, Scale,
     prompt::{Phrases, Setting, blocks},
+    text::text,
 };
 
 /// A criterion that applies, by position, with the user's prompt filled in where it has one.
@@ -16,7 +17,16 @@ type Open = (usize, Option<String>);
 const MAX_STEPS: f64 = 10.0;
 
 impl RubricPrompts {
+    /// Criteria that are about different things are worded differently, so they never share a request.
     pub(super) fn asks(&self, case: &Case, open: Vec<Open>) -> Vec<Ask> {
+        let (of_output, of_whole) =
+            open.into_iter().partition(|(index, _)| self.prepared[*index].about == About::Output);
+        let mut asks = self.asks_alike(case, of_output);
+        asks.extend(self.asks_alike(case, of_whole));
+        asks
+    }
+
+    fn asks_alike(&self, case: &Case, open: Vec<Open>) -> Vec<Ask> {
         let ask = |open: &[Open], request| {
             let criteria: Vec<_> = open.iter().map(|(index, _)| *index).collect();
             let names: Vec<_> = criteria.iter().map(|index| self.rubric.criteria[*index].name.as_str()).collect();
@@ -29,15 +39,21 @@ impl RubricPrompts {
             Style::Chat | Style::SingleCall => open.chunks(1).map(|one| ask(one, self.chat(case, one))).collect(),
             Style::Embedded => open
                 .chunks(1)
-                .filter_map(|one| Some(ask(one, Request::Narrow(narrow(&self.rubric.criteria[one[0].0], case)?))))
+                .filter_map(|one| {
+                    Some(ask(one, Request::Narrow(narrow(&self.rubric.criteria[one[0].0], case, &self.setting)?)))
+                })
                 .collect(),
         }
     }
 
     /// The tagged blocks of every field that one of the `open` criteria shows.
     fn attached(&self, case: &Case, open: &[Open]) -> String {
-        let names = open.iter().flat_map(|(index, _)| &self.prepared[*index].attached).map(String::as_str);
-        blocks(&self.setting.texts(case, names.collect::<indexmap::IndexSet<_>>()))
+        let names = open.iter().flat_map(|(index, _)| self.fields(*index, case));
+        let blocks = blocks(&self.setting.texts(case, names.collect::<indexmap::IndexSet<_>>()));
+        match open.iter().any(|(index, _)| self.takes_tool_evidence(*index, case)) {
+            true => paragraphs(&[self.setting.phrases.get("tool_evidence"), &blocks]),
+            false => blocks,
+        }
     }
 
     fn chat(&self, case: &Case, one: &[Open]) -> Request {
@@ -55,16 +71,20 @@ impl RubricPrompts {
             Some(self.setting.phrases.fill("criterion_text", &[&criterion.name, prompt.as_ref()?]))
         });
         let user = paragraphs(&prompts.chain([self.attached(case, open)]).collect::<Vec<_>>());
-        Request::Chat(Chat { user, ..instructions::single_call(&criteria, self.rubric.scale, &self.setting) })
+        Request::Chat(Chat {
+            user,
+            ..instructions::single_call(&criteria, self.prepared[open[0].0].about, self.rubric.scale, &self.setting)
+        })
     }
 
     fn decide(&self, case: &Case, open: &[Open]) -> Request {
-        let (scale, Setting { wording, phrases, .. }) = (self.rubric.scale, &*self.setting);
+        let (scale, about) = (self.rubric.scale, self.prepared[open[0].0].about);
+        let (wording, phrases) = (self.setting.wording_about(about), &self.setting.phrases);
         let question = |(index, prompt): &Open| {
             let criterion = &self.rubric.criteria[*index];
             let asked = match scale {
-                Scale::PassFail => phrases.get("decide_pass_fail"),
-                Scale::Range { .. } => phrases.get("decide_score"),
+                Scale::PassFail => phrases.about(about, "decide_pass_fail"),
+                Scale::Range { .. } => phrases.about(about, "decide_score"),
             };
             let parts = [
                 asked,
@@ -76,21 +96,32 @@ impl RubricPrompts {
             DecisionQuestion { name: format!("criterion_{index}"), instructions: paragraphs(&parts), levels }
         };
         let input = paragraphs(&[&wording.tags, &self.attached(case, open)]);
-        Request::Decide(Decide { input, questions: open.iter().map(question).collect() })
+        Request::Decide(Decide { input, questions: open.iter().map(question).collect(), ..Decide::default() })
     }
 }
 
 /// The question that the embedded judge answers for a built-in criterion, if it has one.
-pub(super) fn narrow(criterion: &Criterion, case: &Case) -> Option<Narrow> {
+pub(super) fn narrow(criterion: &Criterion, case: &Case, setting: &Setting) -> Option<Narrow> {
     let (input, output) = (case.input.clone(), case.output.clone());
     match criterion.builtin.as_deref()? {
         "relevance" => Some(Narrow::Relevance { input, references: case.reference.clone(), output }),
-        "faithfulness" => {
-            Some(Narrow::Faithfulness { input, context: case.context_text().unwrap_or_default().into(), output })
-        }
+        "faithfulness" => Some(Narrow::Faithfulness { input, context: evidence(case, setting), output }),
         "correctness" => Some(Narrow::Correctness { input, references: case.reference.clone(), output }),
         _ => None,
     }
+}
+
+/// All that may support the answer, as paragraphs: the context, and each tool call with its result.
+fn evidence(case: &Case, setting: &Setting) -> String {
+    let mut passages = Vec::from_iter(case.context_text().map(String::from));
+    if setting.has_tool_evidence(case) {
+        let calls = case.steps().iter().filter(|step| step.is_evidence());
+        passages.extend(calls.map(|call| {
+            let result = call.tool_result.clone().map(text).into_iter().chain(call.error.clone());
+            [call.action_in(&setting.phrases)].into_iter().chain(result).collect::<Vec<_>>().join("\n")
+        }));
+    }
+    paragraphs(&passages)
 }
 
 /// The scores that a Decisions endpoint chooses among, lowest first, each with its description.

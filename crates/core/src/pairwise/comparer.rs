@@ -106,7 +106,7 @@ impl Comparer {
             "additionalProperties": false,
         });
         let schema = serde_json::value::to_raw_value(&schema).ok().filter(|_| our_format).map(Arc::from);
-        Ok(Self { setting, template, attaches, chat: Chat { system, user: String::new(), schema } })
+        Ok(Self { setting, template, attaches, chat: Chat { system, schema, ..Chat::default() } })
     }
 
     /// Whether the user wrote the prompt, which may then not fit every case.

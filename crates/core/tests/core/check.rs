@@ -2,7 +2,7 @@
 
 use assize_core::{
     Step, StepKind, Trace, TraceStatus,
-    check::{Check, Expected, Finding},
+    check::{Check, Expected, Finding, Observed},
     yaml,
 };
 use proptest::prelude::*;
@@ -16,7 +16,7 @@ fn calling(tools: &[&str]) -> Trace {
 fn find(expected: &str, output: &str, trace: &Trace) -> Finding {
     let checks = yaml::parse::<Expected>(expected, "case.yaml").unwrap().checks();
     assert_eq!(checks.len(), 1, "{expected}");
-    checks[0].run(output, trace).unwrap()
+    checks[0].run(Observed { output, trace: Some(trace), ..Observed::default() }).unwrap().unwrap()
 }
 
 fn passes(expected: &str, output: &str) -> bool {
@@ -24,7 +24,12 @@ fn passes(expected: &str, output: &str) -> bool {
 }
 
 fn grader_passes(check: Value, output: &str) -> bool {
-    serde_json::from_value::<Check>(check).unwrap().run(output, &Trace::default()).unwrap().passed
+    serde_json::from_value::<Check>(check)
+        .unwrap()
+        .run(Observed { output, ..Observed::default() })
+        .unwrap()
+        .unwrap()
+        .passed
 }
 
 #[test]
@@ -89,7 +94,7 @@ fn patterns_mean_what_they_mean_in_python() {
 #[test]
 fn a_runaway_pattern_is_an_error_and_not_a_failure() {
     let check: Check = serde_json::from_value(json!({"type": "regex", "pattern": r"^(a|aa|(?=a)a)+\1[bc]"})).unwrap();
-    let error = check.run(&format!("{}!b", "a".repeat(60)), &Trace::default()).unwrap_err();
+    let error = check.run(Observed { output: &format!("{}!b", "a".repeat(60)), ..Observed::default() }).unwrap_err();
     assert!(error.message.contains("could not be matched"), "{error}");
 }
 
@@ -162,7 +167,7 @@ fn a_task_is_completed_by_success_with_some_output() {
 fn every_key_makes_a_check_whose_name_is_its_type() {
     let all = "{output_contains: [a], output_not_contains: [a], output_equals: a, output_matches: a, output_schema: {},
         tools_called: [a], tools_not_called: [a], tool_call_order: [a], max_steps: 1, min_steps: 1, max_tool_calls: 1,
-        max_llm_calls: 1, task_completed: true}";
+        max_llm_calls: 1, task_completed: true, tool_calls: [{name: a}], max_cost_usd: 1, max_seconds: 1}";
     let checks = yaml::parse::<Expected>(all, "case.yaml").unwrap().checks();
     assert_eq!(checks.len(), Check::NAMES.len());
     for check in checks {

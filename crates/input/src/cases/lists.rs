@@ -12,6 +12,15 @@ pub(super) fn structured(cell: Cell) -> Option<Value> {
     Some(parse(&cell).unwrap_or_else(|| cell.into_value()))
 }
 
+/// The list in a cell, if it `fits`. Otherwise the cell as it was.
+pub(super) fn unpacked(cell: Cell, fits: impl Fn(&Value) -> bool) -> Result<Value, Cell> {
+    match cell {
+        Cell::Json(value) if fits(&value) => Ok(value),
+        Cell::Text(ref text) if text.starts_with('[') => parse(&cell).filter(fits).ok_or(cell),
+        other => Err(other),
+    }
+}
+
 /// The items of a list of references or passages. Anything else is one item.
 pub(super) fn texts(cell: Cell) -> Vec<String> {
     let items = match (parse(&cell), cell) {

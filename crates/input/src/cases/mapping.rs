@@ -4,17 +4,20 @@ use std::sync::Arc;
 
 use assize_core::{Error, Result};
 
-use super::{Options, Shape};
+use super::{Options, Shape, lists};
 use crate::{
-    Row,
+    Row, chat,
     columns::{Columns, candidates, given, only, unknown_header},
     fields::{Field, NAMES, Names, names},
     row::{Cell, Headers, Place, position},
 };
 
+/// Headers that a transcript may have, though not only a transcript.
+const MAY_BE_MESSAGES: [&str; 4] = ["contents", "traj", "trajectory", "transcript"];
+
 /// Every header that may be looked for.
 pub(super) fn wanted(options: &Options) -> Vec<&str> {
-    let known = NAMES.iter().flat_map(|names| names.usual.iter().chain(names.loose)).copied();
+    let known = NAMES.iter().flat_map(|names| names.usual.iter().chain(names.loose)).copied().chain(MAY_BE_MESSAGES);
     known.chain(options.columns.iter().map(|(_, header)| header.as_str()).filter(|header| !header.is_empty())).collect()
 }
 
@@ -50,8 +53,12 @@ impl Mapping {
         if given(overrides, "input")?.is_none() && place.is_none() {
             mapping.add_instruction(overrides);
         }
+        mapping.find_messages(row, overrides, earlier)?;
         mapping.drop_spare_messages();
-        mapping.check_required(overrides)?;
+        let holds_a_case = mapping.column(Field::Input).is_some_and(|column| holds_transcript(row, column));
+        if earlier.is_none() && !(holds_a_case && shape == Shape::Single) {
+            mapping.check_required(overrides)?;
+        }
         match earlier {
             Some(earlier) => mapping.check_agrees(earlier, row.place)?,
             None => mapping.check_input(row, overrides)?,
@@ -65,6 +72,21 @@ impl Mapping {
         {
             self.columns.insert(input, (Field::Instruction, instruction));
         }
+    }
+
+    /// Where a case is not complete without it, a transcript is taken whatever its column is called.
+    fn find_messages(&mut self, row: &Row, overrides: &Columns, earlier: Option<&Self>) -> Result<()> {
+        let is_complete = self.has(Field::Input) && (self.has(Field::Output) || self.shape != Shape::Single);
+        if is_complete && earlier.is_none() || self.has(Field::Messages) || given(overrides, "messages")?.is_some() {
+            return Ok(());
+        }
+        let free = (0..row.cells.len()).filter(|column| !self.is_mapped(*column) && holds_transcript(row, *column));
+        let found = match earlier {
+            Some(earlier) => earlier.column(Field::Messages).filter(|column| !self.is_mapped(*column)),
+            None => only(&self.headers.names, "messages", &free.collect::<Vec<_>>())?,
+        };
+        self.columns.extend(found.map(|column| (Field::Messages, column)));
+        Ok(())
     }
 
     /// Beside a whole case, a transcript only supplies the history, and only if no column does.
@@ -160,6 +182,10 @@ impl Mapping {
         }
         Ok(self.columns.iter().map(|&(field, _)| (names(field).name().into(), self.header(field).into())).collect())
     }
+}
+
+fn holds_transcript(row: &Row, column: usize) -> bool {
+    row.cells.get(column).is_some_and(|cell| lists::unpacked(cell.clone(), chat::is_transcript).is_ok())
 }
 
 /// The `place` column, if `row` was written by `assize read`. Such a row has each field under the field's own name.

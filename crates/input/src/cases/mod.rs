@@ -3,6 +3,7 @@
 mod build;
 mod edited;
 mod ids;
+mod images;
 mod lists;
 mod mapping;
 mod transcript;
@@ -47,7 +48,10 @@ pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) 
     crate::fields::check_overrides(&options.columns)?;
     let name = source.name();
     let mut ids = Ids::default();
+    let (mut with_images, mut unreadable) = (0, 0);
     let mut give = |mut case: Case| {
+        with_images += u64::from(!case.images.is_empty());
+        unreadable += u64::from(case.unreadable.is_some());
         ids.assign(&mut case)?;
         each(case)
     };
@@ -79,6 +83,8 @@ pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) 
         leftovers,
         leftover_count,
         cases_left_out,
+        with_images,
+        unreadable,
     })
 }
 
@@ -88,6 +94,7 @@ fn mapped_cases(
     give: &mut dyn FnMut(Case) -> Result<()>,
 ) -> Result<(Table, Columns)> {
     let name = source.name();
+    let folder = source.folder();
     let mut mapping: Option<Mapping> = None;
     let mut notes = Table::default();
     let mut table = read_rows(source, options.sheet.as_deref(), &mapping::wanted(options), &mut |row| {
@@ -101,7 +108,7 @@ fn mapped_cases(
             notes.leave(place, LeftoverKind::Unpaired, &cells.join(" | "));
             return Ok(());
         }
-        give(build::case(row, mapping).map_err(|error| error.at(place).at(&name))?)
+        give(build::case(row, mapping, folder.as_deref()).map_err(|error| error.at(place).at(&name))?)
     })?;
     table.leave_all(notes);
     let columns = mapping.map(|mapping| mapping.finish(options)).transpose().map_err(|error| error.at(&name))?;

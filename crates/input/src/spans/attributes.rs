@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use assize_core::Message;
-use serde_json::{Value, json};
+use assize_core::{
+    conversation::without_reasoning,
+    text::{decoded, text},
+};
+use serde_json::{Map, Value, json};
 
 use super::Span;
-use crate::{
-    chat::{self, ChatMessage, decoded},
-    row::Cell,
-};
+use crate::chat::{self, Event, Found, Transcript};
 
 #[derive(Clone, Copy)]
 pub(super) enum Side {
@@ -26,65 +26,89 @@ impl Side {
     }
 }
 
-/// The last question put to the span, and the turns before it.
-pub(super) fn question(span: &Span) -> Option<(String, Vec<Message>)> {
-    let mut turns = messages(span, Side::Input);
-    let Some(last) = turns.iter().rposition(ChatMessage::is_question) else {
-        return Some((plain(span, Side::Input)?, Vec::new()));
-    };
-    let question = turns.drain(last..).next()?.text;
-    Some((question, turns.into_iter().map(ChatMessage::into_message).collect()))
+/// The last question put to the span.
+pub(super) fn question(span: &Span) -> Option<String> {
+    let transcript = Transcript::new(events(span, Side::Input, &mut Found::default()));
+    transcript.into_last().question.or_else(|| plain(span, Side::Input))
 }
 
-pub(super) fn answer(span: &Span) -> Option<String> {
-    let reply = messages(span, Side::Output).into_iter().rfind(|turn| turn.role == "assistant");
-    reply.map(|turn| turn.text).or_else(|| plain(span, Side::Output))
+/// Its reply: its words, or else the tool calls that it ends on.
+pub(super) fn answer(span: &Span, found: &mut Found<'_>) -> Option<String> {
+    let reply = Transcript::new(events(span, Side::Output, found)).into_last().answer();
+    reply.or_else(|| Some(without_reasoning(&plain(span, Side::Output)?).to_owned()))
 }
 
-pub(super) fn messages(span: &Span, side: Side) -> Vec<ChatMessage> {
+pub(super) fn events(span: &Span, side: Side, found: &mut Found<'_>) -> Vec<Event> {
     let whole = span.value(&[side.pick("gen_ai.input.messages", "gen_ai.output.messages")]).cloned().map(decoded);
     let flat = || {
         let prefixes = side.pick(["llm.input_messages", "gen_ai.prompt"], ["llm.output_messages", "gen_ai.completion"]);
         let items = prefixes.iter().map(|prefix| indexed(span, prefix)).find(|items| !items.is_empty())?;
-        Some(items.iter().map(|item| flat_message(item, side)).collect())
+        Some(items.into_iter().map(|item| flat_message(item, side)).collect())
     };
-    // Frameworks record their state, with the messages under a key, and LangChain wraps each in `data`.
+    // Frameworks record their state, with the messages under a key.
     let state = || {
         let value = raw(span, side)?;
-        let messages = value.get("messages").unwrap_or(&value).as_array()?.iter();
-        let unwrapped = messages.map(|message| match (message.get("data"), message.as_array().map(Vec::as_slice)) {
-            (Some(data), _) => json!({"role": message["type"], "content": data["content"]}),
-            (_, Some([role, content])) => json!({"role": role, "content": content}),
-            _ => message.clone(),
-        });
-        Some(unwrapped.collect()).filter(chat::is_transcript)
+        Some(value.get("messages").cloned().unwrap_or(value)).filter(chat::is_transcript)
     };
-    whole.or_else(flat).or_else(state).and_then(|messages| chat::turns(&messages).ok()).unwrap_or_default()
+    let Some(messages) = whole.or_else(flat).or_else(state) else { return Vec::new() };
+    chat::events(&messages, found).unwrap_or_else(|_| {
+        found.fault(&format!("the messages of the span `{}` are not a whole list; they may have been cut", span.name));
+        Vec::new()
+    })
 }
 
-/// A message whose parts were flattened to keys such as `message.role` and `message.contents.0.message_content.text`.
-fn flat_message(item: &[(&str, &Value)], side: Side) -> Value {
-    let ending = |ends: &'static [&str]| item.iter().filter(move |(key, _)| ends.iter().any(|end| key.ends_with(end)));
-    let role = ending(&["role"]).next().map_or(side.pick("user", "assistant").into(), |(_, role)| (*role).clone());
-    let parts: Vec<_> =
-        ending(&["content", ".text"]).map(|(_, text)| Cell::from((*text).clone()).into_text()).collect();
-    json!({"role": role, "content": parts.join("\n")})
+pub(super) fn system_prompt(span: &Span, found: &mut Found<'_>) -> Option<String> {
+    span.value(&["gen_ai.system_instructions"]).map(|parts| chat::text_of(&decoded(parts.clone()), found))
 }
 
-/// The attributes `PREFIX.N.KEY`, as a list of each N's keys and values.
-fn indexed<'a>(span: &'a Span, prefix: &str) -> Vec<Vec<(&'a str, &'a Value)>> {
-    let mut items: BTreeMap<u64, Vec<_>> = BTreeMap::new();
-    for (key, value) in &span.attributes {
-        if let Some((index, key)) = key.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('.')?.split_once('.'))
-            && let Ok(index) = index.parse()
-        {
-            items.entry(index).or_default().push((key, value));
-        }
+/// A message whose fields were flattened to keys such as `message.role` and `message.contents.0.message_content.text`.
+fn flat_message(mut item: Value, side: Side) -> Value {
+    let mut message = item.get_mut("message").map(Value::take).unwrap_or(item);
+    let inner = |list: &Value, key: &str| -> Vec<Value> {
+        numbered(list).into_iter().map(|item| item.get(key).cloned().unwrap_or(item)).collect()
+    };
+    let mut calls = inner(&message["tool_calls"], "tool_call");
+    if let Some(name) = message.get("function_call_name") {
+        calls.push(json!({"name": name, "arguments": message["function_call_arguments_json"]}));
     }
-    items.into_values().collect()
+    let mut parts = inner(&message["contents"], "message_content");
+    // Such a part only marks where one of `tool_calls` stood.
+    parts.retain(|part| part["type"] != "tool_use");
+    json!({
+        "role": message.get("role").cloned().unwrap_or(side.pick("user", "assistant").into()),
+        "content": if parts.is_empty() { message["content"].take() } else { parts.into() },
+        "tool_calls": calls,
+        "tool_call_id": message["tool_call_id"],
+        "name": message["name"],
+    })
 }
 
-pub(super) fn raw(span: &Span, side: Side) -> Option<Value> {
+/// The attributes `PREFIX.N.KEY`, as an object for each N, nested by the dots of its keys.
+fn indexed(span: &Span, prefix: &str) -> Vec<Value> {
+    /// The conventions' keys have fewer parts. Any more stay in one key, so that a key cannot nest without limit.
+    const DEEPEST: usize = 10;
+    let mut tree = Value::Object(Map::new());
+    for (key, value) in &span.attributes {
+        let Some(path) = key.strip_prefix(prefix).and_then(|rest| rest.strip_prefix('.')) else { continue };
+        let leaf = path.splitn(DEEPEST, '.').fold(&mut tree, |node, key| {
+            if !node.is_object() {
+                *node = Value::Object(Map::new());
+            }
+            &mut node[key]
+        });
+        leaf.clone_from(value);
+    }
+    numbered(&tree).into_iter().filter(Value::is_object).collect()
+}
+
+/// The values of an object whose keys are numbers, in their order.
+fn numbered(object: &Value) -> Vec<Value> {
+    let items =
+        object.as_object().into_iter().flatten().filter_map(|(key, item)| Some((key.parse().ok()?, item.clone())));
+    items.collect::<BTreeMap<u64, _>>().into_values().collect()
+}
+
+fn raw(span: &Span, side: Side) -> Option<Value> {
     span.value(&side.pick(["input.value", "gen_ai.prompt"], ["output.value", "gen_ai.completion"]))
         .cloned()
         .map(decoded)
@@ -106,9 +130,10 @@ pub(super) fn plain(span: &Span, side: Side) -> Option<String> {
 
 /// The text of the documents that a retriever found.
 pub(super) fn passages(span: &Span) -> Vec<String> {
-    let documents = indexed(span, "retrieval.documents").into_iter().flatten();
-    documents
-        .filter(|(key, _)| *key == "document.content")
-        .filter_map(|(_, text)| Some(text.as_str()?.into()))
-        .collect()
+    let flat = indexed(span, "retrieval.documents").into_iter().map(|mut item| item["document"].take());
+    let whole = span.value(&["gen_ai.retrieval.documents"]).cloned().map(decoded);
+    let documents = flat.chain(whole.iter().filter_map(Value::as_array).flatten().cloned());
+    let content =
+        |document: Value| ["content", "text", "page_content"].iter().find_map(|key| document.get(key).cloned());
+    documents.filter_map(content).map(text).collect()
 }

@@ -6,9 +6,12 @@ mod step;
 
 use std::collections::{HashMap, HashSet};
 
-use assize_core::{Case, Message, Passages, Result, Trace, TraceStatus};
+use assize_core::{Case, Message, Passages, Result, Step, Trace, TraceStatus};
+use attributes::Side;
 use serde_json::Value;
 use span::Kind;
+
+use crate::chat::{Event, Found, Transcript};
 
 pub(crate) use span::{Span, collect, is_export};
 
@@ -49,30 +52,81 @@ pub(crate) fn run(all: &[Span]) -> Option<Run> {
     let models = || spans.iter().copied().filter(|span| span.kind() == Some(Kind::Model));
     let failed = root.unwrap_or(last).error.is_some();
 
-    let asked = root.and_then(attributes::question).or_else(|| models().find_map(attributes::question));
-    let (input, history): (String, Vec<Message>) = asked.unwrap_or_default();
-    let last_reply = || models().max_by_key(|span| span.end).filter(|_| !failed).and_then(attributes::answer);
-    let output = root.and_then(attributes::answer).or_else(last_reply);
+    let mut found = Found::default();
+    let input = root.and_then(attributes::question).or_else(|| models().find_map(attributes::question));
+    let output = root
+        .and_then(|root| attributes::answer(root, &mut found))
+        .or_else(|| attributes::answer(models().max_by_key(|span| span.end).filter(|_| !failed)?, &mut found));
     let passages: Vec<_> = spans.iter().flat_map(|span| attributes::passages(span)).collect();
-    let steps = spans.iter().skip(usize::from(root.is_some())).map(|span| step::step(span)).collect();
-    let status = if failed { TraceStatus::Error } else { TraceStatus::Success };
+    let inner = &spans[usize::from(root.is_some())..];
     let recorded = output.is_some() || failed;
-    let case = Case {
+    let cost = |span: &Span| span.text(&["llm.cost.total", "gen_ai.usage.cost"])?.parse::<f64>().ok();
+    let cost_usd = models().map(cost).sum::<Option<f64>>().filter(|_| models().next().is_some());
+    let mut case = Case {
         id: first.trace.clone(),
-        input,
         output: output.unwrap_or_default(),
-        history,
         context: Passages::of(distinct(passages)),
         group: spans.iter().find_map(|span| span.text(&["session.id", "gen_ai.conversation.id"])),
         trace: Some(Box::new(Trace {
-            status,
-            steps,
+            status: if failed { TraceStatus::Error } else { TraceStatus::Success },
+            steps: steps(inner),
             duration_ms: span::milliseconds(first.start, last.end),
             ..Trace::default()
         })),
+        extra: cost_usd.map(|cost| ("cost_usd".to_owned(), cost.into())).into_iter().collect(),
         ..Case::default()
     };
+    case.input = input.unwrap_or_default();
+    // An agent's span often has only the question, where its first call of a model has all that came before.
+    let model = models().find(|span| attributes::question(span).is_some_and(|asked| asked.contains(&case.input)));
+    add_earlier_turns(&mut case, &root.into_iter().chain(model).collect::<Vec<_>>(), &mut found);
+    found.give_to(&mut case);
     Some(Run { case, recorded })
+}
+
+/// Adds the system prompt and the turns before the question, from whichever of `askers` records the most.
+fn add_earlier_turns(case: &mut Case, askers: &[&Span], found: &mut Found<'_>) {
+    let recorded = askers.iter().map(|span| attributes::events(span, Side::Input, found));
+    let transcript = Transcript::new(recorded.max_by_key(Vec::len).unwrap_or_default());
+    let asked = transcript.last_asked();
+    // The model's question may have images that the agent's span leaves out.
+    let question = asked.and_then(|(_, turn)| turn.question.as_deref()).unwrap_or_default();
+    for marker in found.markers().filter(|marker| question.contains(marker)) {
+        if !case.input.contains(&marker) {
+            case.input.extend(["\n", &marker]);
+        }
+    }
+    let (mut earlier, asked) = (Case::default(), asked.map(|(number, _)| number));
+    transcript.add_to(&mut earlier, asked);
+    let steps = earlier.steps().iter().filter(|step| step.earlier_turn.is_some()).cloned();
+    case.trace.get_or_insert_default().steps.splice(..0, steps);
+    let prompt = askers.iter().find_map(|span| attributes::system_prompt(span, found));
+    let prompt = prompt.filter(|_| !earlier.history.iter().any(Message::is_instruction));
+    case.history = prompt.map(|prompt| Message::new("system", prompt)).into_iter().chain(earlier.history).collect();
+}
+
+/// A step for each span. Where only the calls of a model were traced, their messages are all that shows of its tools.
+fn steps(spans: &[&Span]) -> Vec<Step> {
+    let own: Vec<_> = spans.iter().map(|span| step::step(span)).collect();
+    let traced: HashSet<_> = own.iter().filter_map(|step| step.tool_name.clone()).collect();
+    let models: Vec<_> = spans.iter().filter(|span| span.kind() == Some(Kind::Model)).collect();
+    let mut later = models.iter().skip(1);
+    let mut steps = Vec::new();
+    for (span, step) in spans.iter().zip(own) {
+        steps.push(step);
+        if span.kind() != Some(Kind::Model) {
+            continue;
+        }
+        // The results come back at the end of the next call's messages.
+        let next = later.next().map(|next| attributes::events(next, Side::Input, &mut Found::default()));
+        let mut results = next.unwrap_or_default();
+        results
+            .drain(..results.iter().rposition(|event| !matches!(event, Event::Result(_))).map_or(0, |last| last + 1));
+        let reply = attributes::events(span, Side::Output, &mut Found::default());
+        let calls = Transcript::new(reply.into_iter().chain(results)).into_last().steps.into_iter();
+        steps.extend(calls.filter(|call| call.tool_name.as_ref().is_some_and(|name| !traced.contains(name))));
+    }
+    steps
 }
 
 /// Whether `root` is the whole run, and not the first of several steps: no other span stands beside it.

@@ -88,9 +88,11 @@ impl Span {
         (self.start, Reverse(self.end), !self.parent.is_empty())
     }
 
-    /// The first of these attributes that the span has.
+    /// The first of these attributes that the span has, unless the instrumentation hid its value.
     pub(super) fn value(&self, keys: &[&str]) -> Option<&Value> {
-        keys.iter().filter_map(|key| self.attributes.get(*key)).find(|value| !value.is_null())
+        keys.iter()
+            .filter_map(|key| self.attributes.get(*key))
+            .find(|value| !value.is_null() && *value != "__REDACTED__")
     }
 
     pub(super) fn text(&self, keys: &[&str]) -> Option<String> {

@@ -1,13 +1,13 @@
 //! A span as a step of a trace.
 
-use assize_core::{Step, StepKind, StepStatus, Tokens};
+use assize_core::{Step, StepKind, StepStatus, Tokens, text::decoded};
 use serde_json::{Value, json};
 
 use super::{
     attributes::{self, Side},
     span::{Kind, Span, milliseconds},
 };
-use crate::chat::decoded;
+use crate::chat::{Event, Found};
 
 pub(super) fn step(span: &Span) -> Step {
     let step = match span.kind() {
@@ -24,13 +24,18 @@ pub(super) fn step(span: &Span) -> Step {
 }
 
 fn model_call(span: &Span) -> Step {
-    let messages = attributes::messages(span, Side::Input).into_iter().map(|turn| turn.into_message());
-    let lines: Vec<_> = messages.map(|message| format!("[{}]: {}", message.role, message.text())).collect();
+    let line = |event| match event {
+        Event::Said { role, text } => Some(format!("[{role}]: {text}")),
+        Event::Call(_, call) => Some(format!("[assistant]: {}", call.call_text())),
+        Event::Result(_) | Event::Aside(_) => None,
+    };
+    let lines: Vec<_> =
+        attributes::events(span, Side::Input, &mut Found::default()).into_iter().filter_map(line).collect();
     Step {
         kind: StepKind::LlmCall,
         model: span.text(&["llm.model_name", "gen_ai.response.model", "gen_ai.request.model"]),
         input: (!lines.is_empty()).then(|| lines.join("\n")).or_else(|| attributes::plain(span, Side::Input)),
-        output: attributes::answer(span),
+        output: attributes::answer(span, &mut Found::default()),
         tokens: tokens(span),
         ..Step::default()
     }
@@ -50,7 +55,13 @@ fn tokens(span: &Span) -> Option<Tokens> {
 
 fn tool_call(span: &Span, name: String) -> Step {
     // `tool.parameters` comes last, since OpenInference defines it as the tool's schema.
-    let keys = ["gen_ai.tool.call.arguments", "tool_call.function.arguments", "input.value", "tool.parameters"];
+    let keys = [
+        "gen_ai.tool.call.arguments",
+        "tool_call.function.arguments",
+        "gen_ai.retrieval.query.text",
+        "input.value",
+        "tool.parameters",
+    ];
     let arguments = span.value(&keys).cloned().map(decoded);
     let result = span.value(&["gen_ai.tool.call.result", "output.value"]).cloned().map(decoded);
     let passages = Some(attributes::passages(span)).filter(|passages| !passages.is_empty());

@@ -14,7 +14,7 @@ use serde::{
 use serde_json::{Map, Value, value::RawValue};
 
 use crate::{
-    limits,
+    chat, limits,
     row::{Cell, Place, same_name},
     sink::Sink,
     source::{Text, head, mixed_encodings, unreadable},
@@ -140,6 +140,7 @@ fn wanted_keys(object: &Map<String, Value>, wanted: &[&str]) -> usize {
 
 fn holds_rows(value: &Value, wanted: &[&str]) -> bool {
     rows_in(value).and_then(|rows| rows[0].as_object()).is_some_and(|first| wanted_keys(first, wanted) > 1)
+        && !chat::is_transcript(value)
 }
 
 fn rows_in(value: &Value) -> Option<&Vec<Value>> {

@@ -55,3 +55,22 @@ fn a_failed_run_is_a_case_and_an_unrecorded_one_is_not() {
     agent["status"] = json!({"code": 2, "message": "timed out"});
     assert_eq!(read("a.json", export(&[agent])).cases[0].trace.as_ref().unwrap().status, TraceStatus::Error);
 }
+
+#[test]
+fn tool_calls_are_found_where_only_the_model_was_traced() {
+    let question = json!({"role": "user", "parts": [{"type": "text", "content": "Pay Bo."}]});
+    let call =
+        json!({"role": "assistant", "parts": [{"type": "tool_call", "id": "1", "name": "pay", "arguments": {}}]});
+    let result = json!({"role": "tool", "parts": [{"type": "tool_call_response", "id": "1", "response": "paid"}]});
+    let answer = json!({"role": "assistant", "parts": [{"type": "text", "content": "Done."}]});
+    let chat = |times, asked: Value, answered: &Value| {
+        let (asked, answered) = (asked.to_string(), json!([answered]).to_string());
+        let messages = [("gen_ai.input.messages", &*asked), ("gen_ai.output.messages", &answered)];
+        span("t", times, 0, &[("gen_ai.operation.name", "chat"), messages[0], messages[1]])
+    };
+    let spans = [chat((1, 2), json!([question]), &call), chat((3, 4), json!([question, call, result]), &answer)];
+    let read = read("a.json", export(&spans));
+    let calls: Vec<_> = read.cases[0].trace.as_ref().unwrap().tool_calls().collect();
+    assert_eq!((read.pairs(), calls.len()), (vec![("Pay Bo.", "Done.")], 1));
+    assert_eq!((calls[0].tool_name.as_deref(), &calls[0].tool_result), (Some("pay"), &Some(json!("paid"))));
+}

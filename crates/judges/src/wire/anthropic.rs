@@ -5,7 +5,7 @@ mod batch;
 use assize_core::{Finish, Reply, Request, Result, Usage};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::{json, value::RawValue};
 
 use super::{BatchApi, Dropped, Extra, Prompt, Protocol, Unread, key_header};
 use crate::endpoint::Endpoint;
@@ -76,7 +76,7 @@ enum Typed {
 #[derive(Serialize)]
 #[serde(tag = "role", rename = "user")]
 struct Message<'a> {
-    content: &'a str,
+    content: super::Content<'a>,
 }
 
 #[derive(Serialize)]
@@ -96,12 +96,14 @@ struct Format<'a> {
 fn body<'a>(endpoint: &'a Endpoint, prompt: &'a Prompt, dropped: Dropped) -> Body<'a> {
     let cache_control = dropped.keeps(Extra::CacheMarks).then_some(Typed::Ephemeral);
     let format = prompt.schema.map(|schema| Format { schema });
+    let image = |_: &_, (media_type, data): (&str, &str)| json!({"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}});
+    let content = super::Content::new(&prompt.user, prompt.images, |text| json!({"type": "text", "text": text}), image);
     let effort = prompt.effort.filter(|effort| *effort != "none");
     Body {
         model: &endpoint.model,
         max_tokens: endpoint.max_tokens(),
         system: prompt.system.as_deref().map(|text| [System { text, cache_control }]),
-        messages: [Message { content: &prompt.user }],
+        messages: [Message { content }],
         output_config: (format.is_some() || effort.is_some()).then_some(Output { format, effort }),
         thinking: (prompt.effort == Some("none")).then_some(Typed::Disabled),
         temperature: endpoint.settings.temperature,

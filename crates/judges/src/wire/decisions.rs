@@ -4,7 +4,7 @@ use assize_core::{Decision, DecisionQuestion, Finish, Reply, Request, Result, Us
 use reqwest::Url;
 use serde_json::{Value, json};
 
-use super::{Dropped, Extra, Protocol, Unread, gemini, wrong_kind};
+use super::{Content, Dropped, Extra, Protocol, Unread, gemini, wrong_kind};
 use crate::{Kind, endpoint::Endpoint};
 
 /// Questions go by their place, since a criterion's name may hold anything.
@@ -30,7 +30,17 @@ impl Protocol for OpenAi {
             json!({"type": "score", "name": id(index), "instructions": instructions, "levels": levels.collect::<Value>()})
         };
         let questions: Value = decide.questions.iter().enumerate().map(question).collect();
-        Ok(json!({"model": endpoint.model, "input": decide.input, "questions": questions}).to_string().into_bytes())
+        let text = |text: &str| json!({"type": "input_text", "text": text});
+        let input = match Content::new(
+            &decide.input,
+            &decide.images,
+            text,
+            |image, _| json!({"type": "input_image", "image_url": image.url()}),
+        ) {
+            Content::Text(text) => json!(text),
+            parts => json!([{"role": "user", "content": parts}]),
+        };
+        Ok(json!({"model": endpoint.model, "input": input, "questions": questions}).to_string().into_bytes())
     }
 
     fn reply(&self, request: &Request, body: &[u8]) -> Result<Reply, Unread> {
@@ -89,7 +99,10 @@ impl Protocol for Gemini {
         };
         let questions: Value =
             decide.questions.iter().enumerate().map(|(index, asked)| (id(index), question(asked))).collect();
-        Ok(json!({"model": endpoint.model, "input": decide.input, "questions": questions}).to_string().into_bytes())
+        let image =
+            |_: &_, (media_type, data): (&str, &str)| json!({"type": "image", "mime_type": media_type, "data": data});
+        let input = Content::new(&decide.input, &decide.images, |text| json!({"type": "text", "text": text}), image);
+        Ok(json!({"model": endpoint.model, "input": input, "questions": questions}).to_string().into_bytes())
     }
 
     fn reply(&self, request: &Request, body: &[u8]) -> Result<Reply, Unread> {

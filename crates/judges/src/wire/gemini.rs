@@ -5,7 +5,7 @@ mod batch;
 use assize_core::{Finish, Reply, Request, Result, Usage};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
+use serde_json::{Value, json, value::RawValue};
 
 use super::{BatchApi, Dropped, Extra, Prompt, Protocol, Unread, key_header};
 use crate::endpoint::Endpoint;
@@ -64,7 +64,14 @@ struct Body<'a> {
 #[derive(Serialize)]
 #[serde(tag = "role", rename = "user")]
 struct Content<'a> {
-    parts: [Text<'a>; 1],
+    parts: Sent<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Sent<'a> {
+    Text([Text<'a>; 1]),
+    WithImages(Vec<Value>),
 }
 
 #[derive(Serialize)]
@@ -93,10 +100,15 @@ struct Thinking {
 }
 
 fn body<'a>(endpoint: &'a Endpoint, prompt: &'a Prompt, dropped: Dropped) -> Body<'a> {
-    let content = |text| Content { parts: [Text { text }] };
+    let content = |text| Content { parts: Sent::Text([Text { text }]) };
+    let image = |_: &_, (media_type, data): (&str, &str)| json!({"inlineData": {"mimeType": media_type, "data": data}});
+    let user = match super::Content::new(&prompt.user, prompt.images, |text| json!({"text": text}), image) {
+        super::Content::Text(text) => content(text),
+        super::Content::Parts(parts) => Content { parts: Sent::WithImages(parts) },
+    };
     Body {
         system_instruction: prompt.system.as_deref().map(content),
-        contents: [content(&prompt.user)],
+        contents: [user],
         generation_config: Config {
             max_output_tokens: endpoint.max_tokens(),
             response_mime_type: (prompt.schema.is_some() || prompt.json_mode).then_some("application/json"),

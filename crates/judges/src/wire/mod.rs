@@ -8,6 +8,8 @@ mod headers;
 mod openai;
 mod rejection;
 
+use assize_core::Image;
+use serde_json::Value;
 use std::borrow::Cow;
 
 use assize_core::{Error, Reply, Request, Result};
@@ -116,10 +118,36 @@ impl From<serde_json::Error> for Unread {
     }
 }
 
+/// A user's message: plain text, or with images, parts.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Content<'a> {
+    Text(&'a str),
+    Parts(Vec<Value>),
+}
+
+impl<'a> Content<'a> {
+    /// Each image comes after its marker, and the text last, as providers advise. `image_part` is given the image's
+    /// media type and Base64.
+    fn new(
+        text: &'a str,
+        images: &[Image],
+        text_part: impl Fn(&str) -> Value,
+        image_part: impl Fn(&Image, (&str, &str)) -> Value,
+    ) -> Self {
+        if images.is_empty() {
+            return Self::Text(text);
+        }
+        let labelled = |image: &Image| Some([text_part(&image.marker()), image_part(image, image.data()?)]);
+        Self::Parts(images.iter().filter_map(labelled).flatten().chain([text_part(text)]).collect())
+    }
+}
+
 /// A chat request in the shape that one server takes.
 struct Prompt<'a> {
     system: Option<Cow<'a, str>>,
     user: Cow<'a, str>,
+    images: &'a [Image],
     schema: Option<&'a RawValue>,
     /// Whether to ask for JSON of any shape, the schema being in the text.
     json_mode: bool,
@@ -144,6 +172,7 @@ impl<'a> Prompt<'a> {
         Ok(Self {
             system: Some(system).filter(|text| !text.is_empty()),
             user,
+            images: &chat.images,
             schema: chat.schema.as_deref().filter(|_| takes_schema),
             json_mode: in_text.is_some() && dropped.keeps(Extra::JsonMode),
             effort: endpoint.effort().filter(|_| dropped.keeps(Extra::Effort)),

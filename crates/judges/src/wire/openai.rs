@@ -2,10 +2,10 @@
 
 mod batch;
 
-use assize_core::{Finish, Reply, Request, Result, Usage};
+use assize_core::{Finish, Image, Reply, Request, Result, Usage};
 use reqwest::Url;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, value::RawValue};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{BatchApi, Dropped, Extra, Prompt, Protocol, Unread, key_header};
 use crate::{catalog::CATALOG, endpoint::Endpoint};
@@ -104,6 +104,7 @@ struct Message<'a> {
 enum Content<'a> {
     Text(&'a str),
     Marked([Marked<'a>; 1]),
+    User(super::Content<'a>),
 }
 
 #[derive(Serialize)]
@@ -154,11 +155,13 @@ fn body<'a>(dialect: Dialect, endpoint: &'a Endpoint, prompt: &'a Prompt, droppe
     });
     let schema =
         prompt.schema.map(|schema| Format::JsonSchema { json_schema: Schema { name: "grade", strict: true, schema } });
+    let image = |image: &Image, _: (&str, &str)| json!({"type": "image_url", "image_url": {"url": image.url()}});
+    let user = super::Content::new(&prompt.user, prompt.images, |text| json!({"type": "text", "text": text}), image);
     let cap = dropped.keeps(Extra::Cap).then(|| endpoint.max_tokens());
     let has_new_name = is_openai && dropped.keeps(Extra::CapName);
     Body {
         model: &endpoint.model,
-        messages: system.into_iter().chain([Message { role: "user", content: Content::Text(&prompt.user) }]).collect(),
+        messages: system.into_iter().chain([Message { role: "user", content: Content::User(user) }]).collect(),
         response_format: schema.or(prompt.json_mode.then_some(Format::JsonObject)),
         max_completion_tokens: cap.filter(|_| has_new_name),
         max_tokens: cap.filter(|_| !has_new_name),

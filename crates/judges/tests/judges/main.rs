@@ -25,7 +25,12 @@ fn chat(system: &str, user: &str) -> Request {
     let schema = json!({"type": "object", "properties": {"explanation": {"type": "string"}, "pass": {"type": "boolean"}},
         "required": ["explanation", "pass"], "additionalProperties": false});
     let schema = serde_json::value::to_raw_value(&schema).unwrap();
-    Request::Chat(Chat { system: system.into(), user: user.into(), schema: Some(Arc::from(schema)) })
+    Request::Chat(Chat {
+        images: Vec::new(),
+        system: system.into(),
+        user: user.into(),
+        schema: Some(Arc::from(schema)),
+    })
 }
 
 /// The judge called `name` at `mock`, under the config's `judges` as in `settings`.

@@ -50,7 +50,7 @@ async fn a_decisions_request_is_what_the_official_sdk_sends_and_gives_probabilit
         levels: levels.iter().map(ToString::to_string).collect(),
     };
     let questions = vec![question("Is it true?", &[]), question("How clear is it?", &["bad", "good"])];
-    let request = Request::Decide(Decide { input: USER.into(), questions });
+    let request = Request::Decide(Decide { images: Vec::new(), input: USER.into(), questions });
     for provider in ["openai", "gemini"] {
         let mock = Mock::start(|_| Answer::probability(0.75));
         let reply = open(&mock, &format!("{provider}-decisions")).ask(&request, None, &|_| {}).await.unwrap();

@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use askama::filters::{Html, escape};
 
-use super::chart;
+use super::{chart, conversation};
 use crate::{Block, Cell, Matrix, Table, Tone, terminal::inert};
 
 /// A heat map's cells take one of this many shades besides none.
@@ -88,6 +88,8 @@ impl Blocks<'_> {
                 }
                 f.write_str("</div>")
             }
+            Block::Conversation(turns) => conversation::turns(turns, f),
+            Block::Images(images) => conversation::images(images, f),
             Block::Histogram(title, bars) => chart::histogram(title, bars, f),
             Block::Chart(chart) if chart.rows.is_empty() => Ok(()),
             Block::Chart(chart) => chart::intervals(chart, f),

@@ -4,8 +4,8 @@ use std::{borrow::Cow, sync::Arc};
 
 use assize_analysis::summary::Summary;
 use assize_core::{
-    Case, Grade, Message, Outcome, Rubric, Scale, Status, Trace, gold::Item, screen::Warning, show_score,
-    verdict::reaches,
+    Case, Grade, Image, Message, Outcome, Rubric, Scale, Status, Trace, checklist::Checked, gold::Item,
+    screen::Warning, show_score, verdict::reaches,
 };
 use assize_store::{Review, Row, Run};
 use serde::Serialize;
@@ -70,6 +70,12 @@ struct Saved<'a> {
     history: Vec<Message>,
     #[serde(skip_serializing_if = "Option::is_none")]
     trace: Option<&'a Trace>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    closing: &'a [Message],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    images: &'a [Image],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unreadable: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     label: Option<&'a Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -104,6 +110,9 @@ impl Entry for Judged {
             context: case.context_text(),
             history: Message::as_texts(&case.history),
             trace: case.trace.as_deref(),
+            closing: &case.closing,
+            images: &case.images,
+            unreadable: case.unreadable.as_deref(),
             label: case.label.as_ref(),
             place: case.place.as_deref(),
             extra: Some(&case.extra).filter(|extra| !extra.is_empty()),
@@ -136,10 +145,11 @@ impl Entry for Judged {
 
     fn detail(&self) -> Vec<Block> {
         let outcome = &self.outcome;
-        let mut blocks = texts(&self.case);
+        let mut blocks = texts(&self.case, &outcome.grades);
         blocks.push(Block::heading("Grades"));
         blocks.extend(self.grades());
         blocks.extend(outcome.grades.iter().flat_map(gold));
+        blocks.extend(outcome.grades.iter().flat_map(checklist));
         if !outcome.votes.is_empty() {
             let rows = outcome.votes.iter().map(|vote| {
                 let (repeat, verdict) = (u64::from(vote.repeat) + 1, Cell::toned(vote.verdict, vote.verdict.name()));
@@ -217,6 +227,10 @@ fn status(grade: &Grade) -> Cell {
 fn reasons(grade: &Grade, name_judge: bool) -> String {
     let issues = grade.issues.iter().map(|issue| format!("- {issue}"));
     let extra = grade.extra.iter().map(|(key, value)| format!("{key}: {value}"));
+    let turn = grade
+        .turn
+        .filter(|_| grade.status == Status::Fail && grade.judge.is_some() && !grade.extra.contains_key("turn"));
+    let extra = extra.chain(turn.map(|turn| format!("The first turn at fault is {turn}.")));
     let judge = grade.judge.iter().filter(|_| name_judge).map(|judge| format!("Graded by {judge}."));
     [grade.explanation.clone()].into_iter().chain(issues).chain(extra).chain(judge).collect::<Vec<_>>().join("\n")
 }
@@ -237,6 +251,26 @@ fn gold(grade: &Grade) -> Vec<Block> {
         matching.precision.map(|precision| format!(", precision {}", percent(precision))).unwrap_or_default();
     let heading = format!("Gold items: recall {}{precision}", percent(matching.recall));
     vec![Block::Heading(heading), Block::table(&["", "Weight", "Item"], rows)]
+}
+
+fn checklist(grade: &Grade) -> Vec<Block> {
+    let row = |Checked { text, points, met, explanation }: &Checked| {
+        let found = match (met, *points > 0.0) {
+            (None, _) => Cell::toned(Status::Review, "undecided"),
+            (Some(true), true) => Cell::toned(Status::Pass, "met"),
+            (Some(false), true) => Cell::toned(Status::Fail, "not met"),
+            (Some(true), false) => Cell::toned(Status::Fail, "happened"),
+            (Some(false), false) => Cell::toned(Status::Pass, "avoided"),
+        };
+        vec![found, Cell::score(Some(*points)), text.as_str().into(), explanation.as_str().into()]
+    };
+    match grade.checklist.as_slice() {
+        [] => Vec::new(),
+        items => vec![
+            Block::heading("Checklist"),
+            Block::table(&["", "Points", "Item", "Explanation"], items.iter().map(row)),
+        ],
+    }
 }
 
 pub fn warning_blocks(warnings: &[Warning]) -> Vec<Block> {

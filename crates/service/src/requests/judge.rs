@@ -21,7 +21,7 @@ use crate::{Context, Request};
 pub struct Judge {
     /// A table, a document or a trace export; - reads standard input
     pub file: PathBuf,
-    /// A rubric file, a saved rubric, or one of: general, relevance, faithfulness, correctness, gold, legal, medical, finance [default: general]
+    /// A rubric file, a saved rubric, or one of: general, relevance, faithfulness, correctness, gold, conversation, checklist, legal, medical, finance [default: general]
     #[arg(long, value_name = "NAME|FILE")]
     pub rubric: Option<String>,
     #[command(flatten)]

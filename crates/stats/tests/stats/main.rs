@@ -3,3 +3,4 @@
 mod agreement;
 mod comparison;
 mod interval;
+mod reliability;

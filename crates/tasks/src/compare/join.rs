@@ -3,7 +3,9 @@
 use std::{collections::HashMap, path::Path};
 
 use assize_analysis::spool::{Spool, Spooler};
-use assize_core::{Case, Error, Key, Leftover, Passages, Reading, Result, Rival, pairwise::system_key, question_key};
+use assize_core::{
+    Case, Error, Key, Leftover, Passages, Reading, Result, Rival, Trace, pairwise::system_key, question_key,
+};
 use assize_input::{Options, Source, read_cases};
 use indexmap::{IndexMap, IndexSet};
 
@@ -157,7 +159,7 @@ fn pairs(files: &[File], answers: &[(usize, usize)], by_id: bool, number: u64) -
 }
 
 /// Side A with what either file says of the question. Where they differ the judge gets both, in an order that does
-/// not depend on the sides. A label or a trace is about one output, so the pair has none.
+/// not depend on the sides. A label or a step of the last turn is about one output, so the pair has none.
 fn shared(a: &Case, b: &Case) -> Case {
     let both = |mut texts: Vec<String>, other: &[String]| {
         if texts != other {
@@ -170,7 +172,11 @@ fn shared(a: &Case, b: &Case) -> Case {
     let asker = if a.input.is_empty() { b } else { a };
     let [of_a, of_b] = [a, b].map(|case| Vec::from_iter(case.context_text().map(String::from)));
     let context = if a.context == b.context { a.context.clone() } else { Passages::of(both(of_a, &of_b)) };
+    let steps: Vec<_> = asker.steps().iter().filter(|step| step.earlier_turn.is_some()).cloned().collect();
     Case {
+        trace: (!steps.is_empty()).then(|| Box::new(Trace { steps, ..Trace::default() })),
+        images: a.images.iter().chain(b.images.iter().filter(|image| !a.images.contains(image))).cloned().collect(),
+        unreadable: a.unreadable.clone().or_else(|| b.unreadable.clone()),
         input: asker.input.clone(),
         history: asker.history.clone(),
         output: a.output.clone(),

@@ -15,6 +15,8 @@ use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::model::{ask_model, chat};
 
+const ADD_AGENT: &str = "add `agent:` to assize.yaml, such as `agent: {module: my_agent, function: run}`";
+
 /// One system under test.
 pub struct SuiteAgent {
     /// Unset for a project's only agent.
@@ -90,6 +92,11 @@ impl SuiteAgent {
         matches!(self.origin, Origin::Record)
     }
 
+    /// The index of a model under test among the run's judges.
+    pub(super) fn model(&self) -> Option<usize> {
+        if let Origin::Model { judge, .. } = self.origin { Some(judge) } else { None }
+    }
+
     pub(super) fn process(&self) -> Option<&dyn Agent> {
         if let Origin::Agent(agent) = &self.origin { Some(agent.as_ref()) } else { None }
     }
@@ -103,13 +110,14 @@ impl SuiteAgent {
     /// Refuses a test that it could not answer.
     pub(super) fn check(&self, test: &Test) -> Result<()> {
         match &self.origin {
+            _ if test.unreadable.is_some() => Ok(()),
+            Origin::Record if test.user.is_some() => {
+                Err(Error::invalid("it has a simulated `user`, and there is no agent to talk to").help(ADD_AGENT))
+            }
             Origin::Record if test.turns.iter().any(|turn| turn.recorded.is_none()) => {
-                Err(Error::invalid("it records no `output`, and there is no agent to ask")
-                    .help("add `agent:` to assize.yaml, such as `agent: {module: my_agent, function: run}`"))
+                Err(Error::invalid("it records no `output`, and there is no agent to ask").help(ADD_AGENT))
             }
-            Origin::Model { prompt, .. } => {
-                template::fill(prompt, &AgentRequest::new(test, &[], String::new())).map(drop)
-            }
+            Origin::Model { prompt, .. } => template::fill(prompt, &AgentRequest::new(test, &[], "")).map(drop),
             _ => Ok(()),
         }
     }
@@ -130,7 +138,7 @@ impl SuiteAgent {
     pub(super) async fn forecast(&self, test: &Test, repeat: u32, asker: &Asker) {
         let Origin::Model { judge, prompt, .. } = &self.origin else { return };
         for turn in &test.turns {
-            let request = AgentRequest { input: turn.user.clone(), ..AgentRequest::new(test, &[], String::new()) };
+            let request = AgentRequest::new(test, &[], &turn.user);
             let case = request.to_case();
             let about = asker.shown(&case);
             let Ok(chat) = chat(prompt, &request.as_shown(&about)) else { return };
@@ -182,7 +190,7 @@ impl SuiteAgent {
             match answer {
                 Ok(mut answer) => {
                     answer.trace.duration_ms.get_or_insert(began.elapsed().as_secs_f64() * 1000.0);
-                    return Ok(Ok(answer));
+                    return Ok(Ok(answer.without_reasoning()));
                 }
                 Err(error) if retries == 0 => return Ok(Err(error.message)),
                 Err(_) => retries -= 1,
@@ -193,36 +201,40 @@ impl SuiteAgent {
 
 /// One conversation with an agent.
 pub(super) struct Conversation<'a> {
-    agent: &'a SuiteAgent,
+    pub agent: &'a SuiteAgent,
     test: &'a Test,
-    repeat: u32,
-    asker: Option<&'a Asker>,
+    pub repeat: u32,
+    pub asker: Option<&'a Asker>,
     /// The same when the run is carried on, so that the answers so far are found, and an agent knows the conversation.
     session: Key,
     permit: Option<SemaphorePermit<'a>>,
 }
 
 impl Conversation<'_> {
-    /// Lets the next conversation begin, unless the agent is still needed after `answered` turns.
-    pub fn free_agent(&mut self, answered: usize) {
-        self.permit.take_if(|_| self.agent.is_on_record() || answered == self.test.turns.len());
+    /// Lets the next conversation begin, unless the agent is still needed for another turn.
+    pub fn free_agent(&mut self, is_last_turn: bool) {
+        self.permit.take_if(|_| self.agent.is_on_record() || is_last_turn);
     }
 
-    /// The answer to the turn after the `earlier` ones. It is stored as it lands, and never asked for twice.
-    pub async fn answer(&mut self, earlier: &[AnsweredTurn]) -> Result<Result<Answer, String>, Halt> {
+    /// The answer to `input`, after the `earlier` turns. It is stored as it lands, and never asked for twice.
+    pub async fn answer(&mut self, earlier: &[AnsweredTurn], input: &str) -> Result<Result<Answer, String>, Halt> {
         if self.agent.is_on_record() {
             return Ok(on_record(self.test, earlier.len(), self.repeat));
         }
-        let (keeper, key) = (
-            self.asker.filter(|asker| asker.keeps_answers()),
-            Key::of([&self.session.0[..], &earlier.len().to_le_bytes()]),
-        );
+        let keeper = self.asker.filter(|asker| asker.keeps_answers());
+        // A simulated user who is asked again may say something else.
+        let said = self.test.user.as_ref().map(|_| input.as_bytes());
+        let key = Key::of([&self.session.0[..], &earlier.len().to_le_bytes()].into_iter().chain(said));
         if let Some(asker) = keeper
             && let Some(answer) = asker.kept(key).await?
         {
             return Ok(Ok(answer));
         }
-        let request = AgentRequest::new(self.test, earlier, self.session.to_string());
+        let request = AgentRequest {
+            session: self.session.to_string(),
+            repeat: self.repeat,
+            ..AgentRequest::new(self.test, earlier, input)
+        };
         let answer = self.agent.ask(self.test, &request, self.asker).await?;
         if let (Some(asker), Ok(answer)) = (keeper, &answer) {
             asker.keep(key, answer)?;
@@ -234,11 +246,15 @@ impl Conversation<'_> {
 /// The answer that is on record for a turn, or why there is none.
 pub(super) fn on_record(test: &Test, turn: usize, repeat: u32) -> Result<Answer, String> {
     let Some(attempts) = &test.earlier else {
-        return test.turns[turn].recorded.clone().ok_or_else(|| "no answer is on record".to_owned());
+        return test.turns[turn]
+            .recorded
+            .clone()
+            .map(Answer::without_reasoning)
+            .ok_or_else(|| "no answer is on record".to_owned());
     };
     let attempt = attempts.get(repeat as usize).ok_or("the earlier run has no answer to this case")?;
     match (attempt.turns.get(turn), &attempt.error) {
-        (Some(old), _) if old.input == test.turns[turn].user => Ok(old.answer.clone()),
+        (Some(old), _) if old.input == test.turns[turn].user => Ok(old.answer.clone().without_reasoning()),
         (Some(_), _) => Err("the stored answer is to another input".to_owned()),
         (None, Some(error)) => Err(error.clone()),
         (None, None) => Err("the stored conversation ended before this turn".to_owned()),

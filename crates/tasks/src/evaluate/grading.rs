@@ -8,11 +8,11 @@ use std::{
 
 use assize_agents::{CodeGraders, GraderInput, read_grade};
 use assize_core::{
-    Case, Error, Grade, GraderResult, Key, Passages, Result, Status, Trace,
-    check::Finding,
+    Answer, AnsweredTurn, Case, Effort, Error, Grade, GraderResult, Key, Passages, Result, Status, Step, Trace,
+    check::{Check, Observed},
     lock,
     test::{Grader, GraderKind, JudgedRubric, Test, TestTurn},
-    verdict::empty_output,
+    verdict::{empty_output, unreadable},
 };
 use assize_pipeline::{Asker, Halt, JudgeSet, all};
 use assize_store::Spec;
@@ -26,11 +26,24 @@ pub(super) type NamedJudges = BTreeMap<String, Vec<usize>>;
 /// An answer to be graded.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Subject<'a> {
-    pub case: &'a Case,
-    /// `None` where nothing records what the agent did.
-    pub trace: Option<&'a Trace>,
-    /// The test that it belongs to, and its turn there.
-    pub turn: Option<(&'a Test, &'a TestTurn)>,
+    case: &'a Case,
+    /// Whether a case with no trace is known to have taken no steps.
+    records_steps: bool,
+    at: Option<InTest<'a>>,
+}
+
+/// An answer's place in its test.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct InTest<'a> {
+    pub test: &'a Test,
+    pub earlier: &'a [AnsweredTurn],
+    pub answer: &'a Answer,
+}
+
+impl<'a> InTest<'a> {
+    pub fn turn(self) -> &'a TestTurn {
+        &self.test.turns[self.earlier.len()]
+    }
 }
 
 pub(super) struct Grading {
@@ -84,6 +97,9 @@ impl Grading {
         asker: Option<&Asker>,
         repeats: Range<u32>,
     ) -> Result<Vec<GraderResult>, Halt> {
+        if let Some(cause) = &subject.case.unreadable {
+            return Ok(vec![unreadable(cause)]);
+        }
         let mut results = vec![None; graders.len()];
         for round in 0..=2 {
             let due: Vec<_> = (0..graders.len()).filter(|index| round_of(&graders[*index]) == round).collect();
@@ -114,15 +130,7 @@ impl Grading {
     ) -> Result<GraderResult, Halt> {
         let name = grader.unique_name();
         let graded = match (&grader.kind, asker) {
-            (GraderKind::Check(check), _) if check.reads_trace() && subject.trace.is_none() => {
-                Ok(Grade::new(&name, Status::Review, "The case does not record what the agent did."))
-            }
-            (GraderKind::Check(check), _) => {
-                check.run(&subject.case.output, subject.trace.unwrap_or(&Trace::default())).map(|found| {
-                    let Finding { passed, message, forbidden, .. } = found;
-                    Grade { forbidden, ..Grade::new(&name, Status::of(passed), message) }
-                })
-            }
+            (GraderKind::Check(check), _) => Ok(subject.check(grader, check)),
             (GraderKind::Code { function, params, threshold }, _) => {
                 let returned = self.code.grade(function, &subject.for_code(params)).await;
                 returned.and_then(|returned| read_grade(&name, returned, *threshold))
@@ -146,7 +154,32 @@ fn round_of(grader: &Grader) -> u8 {
     }
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    pub fn recorded(case: &'a Case, records_steps: bool) -> Self {
+        Self { case, records_steps, at: None }
+    }
+
+    pub fn in_test(case: &'a Case, at: InTest<'a>) -> Self {
+        Self { case, records_steps: true, at: Some(at) }
+    }
+
+    /// The grade of a grader that is a check.
+    pub fn checked(&self, grader: &Grader) -> Option<Grade> {
+        if let GraderKind::Check(check) = &grader.kind { Some(self.check(grader, check)) } else { None }
+    }
+
+    fn check(&self, grader: &Grader, check: &Check) -> Grade {
+        let (case, no_steps) = (self.case, Trace::default());
+        let effort = match self.at {
+            Some(at) if !grader.spans_turns => return check.grade(&grader.unique_name(), at.answer.into(), None),
+            Some(at) => Effort::of(at.earlier.iter().map(|turn| &turn.answer).chain([at.answer])),
+            None => case.effort(),
+        };
+        let trace = case.trace.as_deref().or(self.records_steps.then_some(&no_steps));
+        let last_turn = Some(case.last_turn()).filter(|turn| *turn > 1);
+        check.grade(&grader.unique_name(), Observed { output: &case.output, trace, effort }, last_turn)
+    }
+
     async fn judged(
         self,
         grader: &Grader,
@@ -154,7 +187,7 @@ impl Subject<'_> {
         asker: &Asker,
         repeats: Range<u32>,
     ) -> Result<GraderResult, Halt> {
-        let in_test = self.turn.map(|(test, turn)| Box::new(test.case_for(turn, grader, self.case.clone())));
+        let in_test = self.at.map(|at| Box::new(at.test.case_for(at.turn(), grader, self.case.clone())));
         let outcome = scorer.outcome_over(in_test.as_deref().unwrap_or(self.case), asker, repeats).await?;
         let result = GraderResult::of_rubric(grader.unique_name(), scorer.rubric().scale, outcome);
         Ok(if in_test.is_some() { grader.in_test(result) } else { result })
@@ -165,16 +198,18 @@ impl Subject<'_> {
         let allows_it = |grader: &Grader| match &grader.kind {
             GraderKind::Check(check) => check.allows_empty_output(),
             // The user's code may be grading the calls.
-            GraderKind::Code { .. } => self.trace.is_some_and(|trace| trace.tools_called().next().is_some()),
+            GraderKind::Code { .. } => self.at.is_some_and(|at| at.answer.trace.steps.iter().any(Step::is_tool_call)),
             GraderKind::Judge { .. } => false,
         };
         self.case.output.trim().is_empty() && !graders.is_empty() && !graders.iter().any(allows_it)
     }
 
     fn for_code(&self, params: &Map<String, Value>) -> GraderInput {
-        let mut trace = json!(self.trace.unwrap_or(&Trace::default()));
-        (trace["input"], trace["output"]) = (json!(self.case.input), json!(self.case.output));
-        let case = self.turn.map(|(test, turn)| {
+        let mut trace = self.at.map_or_else(|| json!(Trace::default()), |at| json!(at.answer.trace));
+        let output = self.at.map_or(&self.case.output, |at| &at.answer.output);
+        (trace["input"], trace["output"]) = (json!(self.case.input), json!(output));
+        let case = self.at.map(|at| {
+            let (test, turn) = (at.test, at.turn());
             json!({
                 "id": test.id,
                 "name": test.name,

@@ -52,5 +52,5 @@ pub(super) fn chat(prompt: &str, request: &AgentRequest) -> Result<Chat> {
         parts.push(format!("The conversation so far:\n{}\n\nThe user's next message:", lines.join("\n")));
     }
     parts.push(message);
-    Ok(Chat { system: system.into(), user: parts.join("\n\n"), schema: None })
+    Ok(Chat { system: system.into(), user: parts.join("\n\n"), ..Chat::default() })
 }

@@ -16,6 +16,7 @@ use super::{
     Earlier, Evaluation, SuiteAgent,
     grading::{Grading, NamedJudges, add_judges},
     rejudge::{case_id, check_names},
+    simulation::{Players, add_players},
 };
 
 const DEFAULT_WORKERS: usize = 16;
@@ -62,6 +63,7 @@ pub async fn plan_suite(mut planner: Planner, mut suite: Suite) -> Result<Plan> 
         check_agents(&tests, &agents)?;
     }
     check_options(&judges.options, &agents)?;
+    let players = if earlier.is_none() { add_players(&tests, judges)? } else { Players::new() };
     let named = add_judges(&tests, judges)?;
     let themes = themes.then(|| chat_judge(judges, &named)).transpose()?;
     notes.extend(own_family(&agents, judges, &named));
@@ -72,8 +74,18 @@ pub async fn plan_suite(mut planner: Planner, mut suite: Suite) -> Result<Plan> 
         (agents.iter().map(|agent| agent.name.clone()).collect(), !agents.iter().all(SuiteAgent::is_on_record));
     let has_weights = tests.iter().flat_map(Test::rubrics).any(|judged| judged.rubric.threshold.is_some());
     let rejudges = earlier.as_ref().map(|earlier| earlier.run.clone());
-    let plan =
-        SuitePlan { agents: names, asks_agents, rejudges, workers, judges: named, themes, has_weights, scope, gates };
+    let plan = SuitePlan {
+        agents: names,
+        asks_agents,
+        rejudges,
+        workers,
+        judges: named,
+        players,
+        themes,
+        has_weights,
+        scope,
+        gates,
+    };
     let cases = cases(&tests, &agents, earlier.as_deref());
     let source = Source::Cases { name: name_of(&tests), cases: Box::new(cases.into_iter().map(Ok)) };
     let describe = |input: &mut Reading| {
@@ -85,8 +97,11 @@ pub async fn plan_suite(mut planner: Planner, mut suite: Suite) -> Result<Plan> 
     let spec = &mut draft.run.spec;
     spec.history = earlier
         .map_or_else(|| History { agent: hash_of(&agents), ..spec.history.clone() }, |earlier| earlier.spec.history);
-    let evaluation = Evaluation::of_suite(&tests, agents, plan.judges, &draft.judges);
-    let checked = evaluation.check_suite(&tests, spec).map(|more| (evaluation, [notes, more].concat()));
+    let evaluation = Evaluation::of_suite(&tests, agents, plan.judges, plan.players, &draft.judges);
+    let checked = evaluation
+        .check_images(&tests, spec, &draft.judges)
+        .and_then(|()| evaluation.check_suite(&tests, spec))
+        .map(|more| (evaluation, [notes, more].concat()));
     draft.finish(checked).await
 }
 
@@ -96,11 +111,13 @@ pub async fn validate(tests: &[Test], scope: &Scope, mut judges: JudgeSet) -> Re
     let config = judges.config.clone();
     let agents = configured_agents(&scope.agents, &mut judges, DEFAULT_WORKERS)?;
     let named = add_judges(tests, &mut judges)?;
+    let users_fit = add_players(tests, &mut judges).map(drop);
     let headers =
         tests.iter().flat_map(|test| test.metadata.keys()).collect::<BTreeSet<_>>().into_iter().cloned().collect();
     let input = Reading { headers, former_columns: columns_read(tests), ..Reading::default() };
     let spec = judges.spec(suite_questions(tests, &SuitePlan::default()), input)?;
-    let evaluation = Evaluation { hosted_judges: Vec::new(), ..Evaluation::of_suite(tests, agents, named, &judges) };
+    let evaluation =
+        Evaluation { hosted_judges: Vec::new(), ..Evaluation::of_suite(tests, agents, named, Players::new(), &judges) };
     let has_no_agent = config.agent.is_none() && config.agents.is_empty();
     let has_no_judge = judges.options.judges.is_empty()
         && config.judge.as_slice().is_empty()
@@ -108,7 +125,7 @@ pub async fn validate(tests: &[Test], scope: &Scope, mut judges: JudgeSet) -> Re
     let rubrics_fit = tests.iter().try_for_each(|test| evaluation.check(test, &spec));
     let mut notes = Vec::new();
     for (checked, is_left_open) in
-        [(check_agents(tests, &evaluation.agents), has_no_agent), (rubrics_fit, has_no_judge)]
+        [(check_agents(tests, &evaluation.agents), has_no_agent), (users_fit.and(rubrics_fit), has_no_judge)]
     {
         match checked {
             Err(error) if is_left_open => notes.push(format!("Before it can run: {error}")),
@@ -121,19 +138,25 @@ pub async fn validate(tests: &[Test], scope: &Scope, mut judges: JudgeSet) -> Re
 }
 
 impl Evaluation {
-    fn of_suite(tests: &[Test], agents: Vec<SuiteAgent>, named: NamedJudges, judges: &JudgeSet) -> Self {
-        let used = named.values().flatten().map(|index| judges.get(*index));
+    fn of_suite(
+        tests: &[Test],
+        agents: Vec<SuiteAgent>,
+        named: NamedJudges,
+        players: Players,
+        judges: &JudgeSet,
+    ) -> Self {
+        let used = named.values().flatten().chain(players.values()).map(|index| judges.get(*index));
         let asks_agents = !agents.iter().all(SuiteAgent::is_on_record);
         let hosted_judges =
             used.filter(|judge| asks_agents && judge.kind() != assize_judges::Kind::Embedded).cloned().collect();
         let functions = tests.iter().flat_map(Test::functions).collect::<IndexSet<_>>().into_iter().cloned().collect();
         let grading = Grading::new(Arc::new(PythonGraders::new(&judges.config)), named);
-        Self { agents, functions, hosted_judges, ..Self::with(grading) }
+        Self { agents, players, functions, hosted_judges, ..Self::with(grading) }
     }
 
     /// The evaluation that carries a suite's run on. Its agents are the config's, or else the one that is `given`.
     pub fn resuming(spec: &Spec, judges: &mut JudgeSet, given: Option<Arc<dyn Agent>>) -> Result<Self> {
-        let SuitePlan { agents: names, asks_agents, workers, judges: named, scope, .. } = spec.task()?;
+        let SuitePlan { agents: names, asks_agents, workers, judges: named, players, scope, .. } = spec.task()?;
         let config = judges.config.clone();
         let agents = match given {
             _ if !asks_agents => names.into_iter().map(|name| SuiteAgent::of(name, None, &config, workers)).collect(),
@@ -152,8 +175,18 @@ impl Evaluation {
             };
             return Err(Error::invalid("the agent is not the one that this run began with").help(help));
         }
-        let evaluation = Self::of_suite(&[], agents, named, judges);
+        let evaluation = Self::of_suite(&[], agents, named, players, judges);
         evaluation.check_suite(&[], spec).map(|_| evaluation)
+    }
+
+    /// Refuses a test with images that one of its models cannot be shown.
+    fn check_images(&self, tests: &[Test], spec: &Spec, judges: &JudgeSet) -> Result<()> {
+        tests.iter().filter(|test| !test.images.is_empty()).try_for_each(|test| {
+            let graders =
+                test.rubrics().flat_map(|rubric| self.grading.panel(rubric, spec).iter().chain(&spec.escalate));
+            let models = graders.copied().chain(self.agents.iter().filter_map(SuiteAgent::model));
+            judges.check_images(models).map_err(|error| error.at(test.place()))
+        })
     }
 
     /// Gives notes for the user.
@@ -243,6 +276,8 @@ fn own_family(agents: &[SuiteAgent], judges: &JudgeSet, named: &NamedJudges) -> 
 fn cases(tests: &[Test], agents: &[SuiteAgent], earlier: Option<&Earlier>) -> Vec<Case> {
     let case = |test: &Test, (index, agent): (usize, &SuiteAgent)| {
         let earlier = earlier.map(|earlier| earlier.agents[index].1.get(&test.id).cloned().unwrap_or_default());
+        let test = Test { earlier, ..test.clone() };
+        let test = if agent.is_on_record() && is_graded_as_recorded(&test) { test } else { test.for_agent() };
         Case {
             id: case_id(&test.id, agent.name.as_deref(), agents.len()),
             input: test.turns.last().map(|turn| turn.user.clone()).unwrap_or_default(),
@@ -250,11 +285,18 @@ fn cases(tests: &[Test], agents: &[SuiteAgent], earlier: Option<&Earlier>) -> Ve
             group: test.group.clone().or_else(|| (agents.len() > 1).then(|| test.id.clone())),
             label: test.label.clone(),
             extra: test.metadata.clone(),
-            test: Some(Box::new(Test { earlier, ..test.clone() })),
+            test: Some(Box::new(test)),
             ..Case::default()
         }
     };
     tests.iter().flat_map(|test| agents.iter().enumerate().map(move |agent| case(test, agent))).collect()
+}
+
+/// False if the answers to be judged again came from an agent, and not from the test's own record.
+fn is_graded_as_recorded(test: &Test) -> bool {
+    let Some(answered) = test.earlier.iter().flatten().find_map(|attempt| attempt.turns.first()) else { return true };
+    let turn = &test.turns[0];
+    answered.input == turn.user && turn.recorded.as_ref().is_some_and(|answer| answer.output == answered.answer.output)
 }
 
 /// The run's input, as lists of runs show it.

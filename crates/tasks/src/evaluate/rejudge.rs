@@ -4,8 +4,8 @@ use std::{collections::HashMap, fs::File, io::BufReader};
 
 use assize_analysis::suite::SuitePlan;
 use assize_core::{
-    Answer, AnsweredTurn, Attempt, Case, Error, Grade, Message, Outcome, Result,
-    test::{EXECUTION, Test},
+    Answer, AnsweredTurn, Attempt, Case, Effort, Ending, Error, Grade, Message, Outcome, Result, Step,
+    test::{EXECUTION, Test, TestTurn},
 };
 use assize_store::{Kind, Run, Spec, Store};
 use futures::TryStreamExt;
@@ -32,6 +32,8 @@ struct Report {
 #[derive(Deserialize)]
 struct Saved {
     grades: Vec<Grade>,
+    #[serde(default)]
+    effort: Effort,
     #[serde(flatten)]
     case: Case,
 }
@@ -86,13 +88,14 @@ impl Earlier {
             return Err(Error::invalid("a report keeps only one of each case's repeated answers")
                 .help(format!("use --rejudge {run} with the store that holds that run")));
         }
+        let has_all_steps = spec.setting.phrases.has_turns();
         let mut earlier = Self::new(run, kind, spec)?;
         let tests: HashMap<_, _> = tests.iter().map(|test| (test.id.as_str(), test)).collect();
         for saved in cases {
             if let Some((answers, id)) = earlier.place_of(&saved.case.id, saved.case.system.as_deref())
                 && let Some(test) = tests.get(id.as_str())
             {
-                answers.insert(id, vec![saved.attempt(test)]);
+                answers.insert(id, vec![saved.attempt(test, has_all_steps)]);
             }
         }
         Ok(earlier)
@@ -100,14 +103,22 @@ impl Earlier {
 }
 
 impl Saved {
-    /// A report has the last turn whole, and only the words of the turns before it.
-    fn attempt(self, test: &Test) -> Attempt {
+    /// A report has the words of every turn, and with `has_all_steps` their steps too. What each of several answers
+    /// cost is not in it.
+    fn attempt(self, test: &Test, has_all_steps: bool) -> Attempt {
+        let ending = self.case.extra.get("ending").and_then(|ending| Ending::deserialize(ending).ok());
         let Case { input, output, history, trace, context, .. } = self.case;
+        let most = if test.user.is_some() { usize::MAX } else { test.turns.len() - 1 };
         let said = history.get(test.history.len()..).unwrap_or_default().as_chunks::<2>().0;
-        if test.turns.iter().take(said.len()).any(|turn| turn.reads_trace()) {
+        let said = &said[..said.len().min(most)];
+        let reads_trace = |(answered, turn): (usize, &TestTurn)| {
+            let spans = turn.graders.iter().any(|grader| grader.spans_turns);
+            if answered < said.len() { turn.reads_trace() } else { spans && !said.is_empty() }
+        };
+        if !has_all_steps && test.turns.iter().enumerate().any(reads_trace) {
             return Attempt {
-                turns: Vec::new(),
                 error: Some("the report has no trace of its earlier turns".to_owned()),
+                ..Attempt::default()
             };
         }
         let answered = |input, answer| AnsweredTurn { input, answer, results: Vec::new() };
@@ -115,11 +126,21 @@ impl Saved {
             answered(user.text().into(), Answer { output: agent.text().into(), ..Answer::default() })
         };
         let mut turns: Vec<_> = said.iter().map(earlier).collect();
-        if self.grades.iter().any(|grade| grade.criterion == EXECUTION) {
-            return Attempt { turns, error: Some("it gave no answer in the earlier run".to_owned()) };
+        let (mut trace, first) = (*trace.unwrap_or_default(), test.turn_number(0));
+        for step in std::mem::take(&mut trace.steps) {
+            match step.earlier_turn.and_then(|turn| turns.get_mut(turn.checked_sub(first)? as usize)) {
+                Some(turn) => turn.answer.trace.steps.push(Step { earlier_turn: None, ..step }),
+                None => trace.steps.push(step),
+            }
         }
-        turns.push(answered(input, Answer { output, trace: *trace.unwrap_or_default(), cost_usd: None, context }));
-        Attempt { turns, error: None }
+        if self.grades.iter().any(|grade| grade.criterion == EXECUTION) {
+            return Attempt { turns, error: Some("it gave no answer in the earlier run".to_owned()), ending };
+        }
+        let own = if turns.is_empty() { self.effort } else { Effort::default() };
+        trace.duration_ms =
+            own.seconds.map(|seconds| seconds * 1000.0).or(trace.duration_ms.filter(|_| turns.is_empty()));
+        turns.push(answered(input, Answer { output, trace, cost_usd: own.cost_usd, context }));
+        Attempt { turns, error: None, ending }
     }
 }
 

@@ -3,15 +3,16 @@
 use std::path::Path;
 
 use assize_core::{
-    Case, Error, Message, Result,
+    Case, Error, Result,
     check::{Expected, Texts},
+    checklist,
     text::text,
 };
 use assize_input::{Options, Shape, Source, read_cases};
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
-use super::file::{TestCase, from_json};
+use super::file::{TestCase, Written, from_json};
 
 pub(super) fn read(path: &Path, columns: &IndexMap<String, String>) -> Result<Vec<TestCase>> {
     let options = Options { columns: columns.clone().into_iter().collect(), sheet: None, shape: Shape::Inputs };
@@ -35,6 +36,24 @@ pub(super) fn read(path: &Path, columns: &IndexMap<String, String>) -> Result<Ve
 /// The columns `name`, `tags` and `critical`, and those named after an `expected` key, mean what they do in YAML.
 /// The rest are the case's metadata.
 fn test_case(mut row: Case, has_id: bool, has_outputs: bool) -> Result<TestCase> {
+    let (effort, checklist) = (row.effort(), checklist::of(&row)?);
+    // The agent is sent the other columns, and must not see what it is graded by.
+    row.extra.retain(|key, value| {
+        key != checklist::COLUMN && !(key == checklist::OTHER_COLUMN && checklist::has_points(value))
+    });
+    let output = (has_outputs || !row.output.is_empty()).then(|| row.output.clone());
+    let history = if output.is_some() { row.history.clone() } else { row.history_with_tools() };
+    let mut trace = row
+        .trace
+        .take()
+        .filter(|trace| output.is_some() || trace.steps.iter().any(|step| step.earlier_turn.is_none()))
+        .map(|trace| json!(trace));
+    for (key, value) in [("cost_usd", effort.cost_usd), ("duration_ms", effort.seconds.map(|seconds| seconds * 1000.0))]
+    {
+        if let Some(value) = value.filter(|_| output.is_some()) {
+            trace.get_or_insert_default()[key] = value.into();
+        }
+    }
     let name = if has_id { None } else { row.extra.shift_remove("name").map(text) };
     let tags = match row.extra.shift_remove("tags").map(parsed) {
         Some(Value::Array(tags)) => tags.into_iter().map(text).collect(),
@@ -69,13 +88,17 @@ fn test_case(mut row: Case, has_id: bool, has_outputs: bool) -> Result<TestCase>
     }
     Ok(TestCase {
         name: name.filter(|name| !name.trim().is_empty()).or(Some(row.id)),
-        input: Some(row.input).filter(|input| !input.is_empty()),
-        history: Some(Message::as_texts(&row.history)).filter(|history| !history.is_empty()),
+        input: Some(row.input).filter(|input| !input.is_empty() || row.unreadable.is_some()),
+        images: Texts(row.images.iter().map(|image| image.url().to_owned()).collect()),
+        closing: Some(row.closing).filter(|closing| !closing.is_empty()),
+        unreadable: row.unreadable,
+        checklist: (!checklist.is_empty()).then(|| checklist.into_iter().map(Written::Full).collect()),
+        history: Some(history).filter(|history| !history.is_empty()),
         expected: expected.map(|keys| from_json(keys.into())).transpose()?,
         reference_output: Texts(row.reference),
         context: row.context,
-        output: (has_outputs || !row.output.is_empty()).then_some(row.output),
-        trace: row.trace.map(|trace| json!(trace)),
+        output,
+        trace,
         critical,
         tags: Texts(tags),
         group: row.group,

@@ -198,7 +198,7 @@ fn expand(mut case: TestCase, shared: &Found, found: &mut Vec<Found>) -> Result<
     own.into_iter().try_for_each(|case| expand(case, &next, found))
 }
 
-/// Tags, graders and metadata add up, and a name goes in front. For any other key, the case's own value wins.
+/// Tags, graders, checklists and metadata add up, and a name goes in front. For any other key, the case's own value wins.
 fn inherit(mut case: TestCase, shared: &TestCase) -> TestCase {
     fn or<T: Clone>(own: &mut Option<T>, shared: &Option<T>) {
         *own = own.take().or_else(|| shared.clone());
@@ -210,10 +210,14 @@ fn inherit(mut case: TestCase, shared: &TestCase) -> TestCase {
     let tags: indexmap::IndexSet<_> = shared.tags.iter().cloned().chain(case.tags.0).collect();
     case.tags.0 = tags.into_iter().collect();
     case.graders = Some(shared.graders.iter().flatten().cloned().chain(case.graders.into_iter().flatten()).collect());
+    case.checklist =
+        shared.checklist.clone().into_iter().chain(case.checklist).reduce(|shared, own| [shared, own].concat());
     case.metadata = Some(shared.metadata.clone().into_iter().chain(case.metadata).flatten().collect());
     or(&mut case.description, &shared.description);
     or(&mut case.input, &shared.input);
     or(&mut case.turns, &shared.turns);
+    or(&mut case.user, &shared.user);
+    or(&mut case.closing, &shared.closing);
     or(&mut case.history, &shared.history);
     or(&mut case.gold, &shared.gold);
     or(&mut case.context, &shared.context);
@@ -223,9 +227,11 @@ fn inherit(mut case: TestCase, shared: &TestCase) -> TestCase {
     or(&mut case.critical, &shared.critical);
     or(&mut case.timeout, &shared.timeout);
     or(&mut case.retries, &shared.retries);
-    for (own, shared) in
-        [(&mut case.reference_output, &shared.reference_output), (&mut case.reference_tools, &shared.reference_tools)]
-    {
+    for (own, shared) in [
+        (&mut case.reference_output, &shared.reference_output),
+        (&mut case.reference_tools, &shared.reference_tools),
+        (&mut case.images, &shared.images),
+    ] {
         if own.is_empty() {
             own.clone_from(shared);
         }

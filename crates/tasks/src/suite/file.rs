@@ -3,9 +3,11 @@
 use std::{fmt, path::PathBuf};
 
 use assize_core::{
-    Message, Passages, Result, Scale, Seconds,
+    About, Message, Passages, Result, Scale, Seconds,
     check::{Expected, Texts},
+    checklist,
     gold::Item,
+    user::SimulatedUser,
     yaml,
 };
 use indexmap::IndexMap;
@@ -30,11 +32,14 @@ pub struct TestCase {
     pub input: Option<String>,
     /// A conversation. It stops at the first turn that does not pass.
     pub turns: Option<Vec<TurnConfig>>,
+    pub user: Option<SimulatedUser>,
+    /// The images that go with the first turn: files beside this one, or data URLs.
+    pub images: Texts,
     /// Messages that came before the first turn.
     #[schemars(with = "Option<Vec<IndexMap<String, String>>>")]
     pub history: Option<Vec<Message>>,
 
-    /// Checks on the last turn.
+    /// Checks. Those on tools, cost and time cover every turn, and the rest read the last.
     #[serde(deserialize_with = "Expected::unless_keyless")]
     #[schemars(with = "Option<Expected>")]
     pub expected: Option<Expected>,
@@ -47,6 +52,8 @@ pub struct TestCase {
     pub reference_tools: Texts,
     /// The ideal answer to the last turn: a text, or a list of items.
     pub gold: Option<Gold>,
+    /// What the answers should do, for points, and for negative points what they must not.
+    pub checklist: Option<Vec<Written<checklist::Item>>>,
     /// The source that the answer should keep to, or its passages. The agent is given it too.
     #[serde(deserialize_with = "passages")]
     #[schemars(with = "Texts")]
@@ -55,6 +62,12 @@ pub struct TestCase {
     pub output: Option<String>,
     /// The recorded answer's trace.
     pub trace: Option<Value>,
+    /// What the user said after the recorded answer.
+    #[schemars(with = "Option<Vec<IndexMap<String, String>>>")]
+    pub closing: Option<Vec<Message>>,
+    /// What was not understood in the row that it was read from. The case is then an error.
+    #[schemars(skip)]
+    pub unreadable: Option<String>,
     /// A person's grade of the recorded answer.
     pub label: Option<Value>,
 
@@ -123,6 +136,9 @@ pub struct GraderConfig {
     pub prompt: Option<String>,
     /// What `llm` asks when it has no prompt; also the variable `task`.
     pub task: Option<String>,
+    /// With `conversation`, the judge grades every turn, and not only the last answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub about: Option<About>,
     /// The criteria by name, or a rubric file, or the name of a built-in rubric.
     pub rubric: Option<Written<IndexMap<String, Written<CriterionConfig>>>>,
     /// The judge, as `--judge` names it.
@@ -158,6 +174,7 @@ pub struct GraderConfig {
 pub struct CriterionConfig {
     pub description: Option<String>,
     pub prompt: Option<String>,
+    pub about: Option<About>,
     pub weight: Option<f64>,
     /// A score below this fails the case, whatever the mean.
     pub min: Option<f64>,

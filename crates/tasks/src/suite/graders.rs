@@ -4,9 +4,9 @@ use std::{collections::HashMap, path::Path, sync::Arc};
 
 use assize_config::{Rubrics, judge_name};
 use assize_core::{
-    Criterion, Error, Key, Result, Rubric, Scale, builtin,
+    About, Criterion, Error, Key, Result, Rubric, Scale, builtin,
     check::{Check, Expected},
-    prompt::{OTHER_FIELDS, Template, USUAL_FIELDS, same_name},
+    prompt::{OPTIONAL_COLUMNS, OTHER_FIELDS, Template, USUAL_FIELDS, same_name},
     reply::stated_scale,
     test::{Function, Grader, GraderKind, JudgedRubric},
 };
@@ -91,7 +91,7 @@ impl<'a> Loader<'a> {
             "llm" => llm(name, config, around)?,
             "llm_rubric" | "rubric" => llm_rubric(config, around, self.saved)?,
             _ if builtin::names().any(|builtin| builtin == kind) => {
-                only(config, &["model", "provider", "threshold", "pass_threshold"])?;
+                only(config, &["model", "provider", "threshold", "pass_threshold", "about"])?;
                 with_threshold(builtin::rubric(kind)?, config)?
             }
             _ => {
@@ -101,6 +101,7 @@ impl<'a> Loader<'a> {
         };
         let mut variables = Vec::new();
         for criterion in &mut rubric.criteria {
+            criterion.about = criterion.about.or(config.about);
             variables.extend(show_the_case(criterion, around)?);
         }
         let (rubric, judge) = (rubric.checked()?, judge_name(config.provider.as_deref(), config.model.as_deref()));
@@ -163,7 +164,7 @@ fn check(kind: &str, config: &GraderConfig, expected: &[Expected]) -> Result<Che
 }
 
 fn llm(name: &str, config: &GraderConfig, around: &Surroundings<'_>) -> Result<Rubric> {
-    only(config, &["prompt", "task", "model", "provider", "scale", "threshold", "pass_threshold"])?;
+    only(config, &["prompt", "task", "about", "model", "provider", "scale", "threshold", "pass_threshold"])?;
     let prompt = config.prompt.as_deref().unwrap_or_default();
     let stated = || stated_scale(prompt);
     let asks_for = |word| prompt.split(|c: char| !c.is_alphabetic()).any(|own| own.eq_ignore_ascii_case(word));
@@ -197,20 +198,20 @@ fn llm_rubric(config: &GraderConfig, around: &Surroundings<'_>, saved: &[Rubric]
         None => return Err(Error::invalid("it has no `rubric`").help("give it criteria by name, or a rubric file")),
         Some(Written::Full(criteria)) => criteria,
         Some(Written::Short(name)) => {
-            only(config, &["rubric", "model", "provider", "threshold", "pass_threshold"])?;
+            only(config, &["rubric", "about", "model", "provider", "threshold", "pass_threshold"])?;
             return with_threshold(Rubrics { saved, folder: Some(around.folder) }.find(name)?, config);
         }
     };
-    only(config, &["rubric", "task", "model", "provider", "scale", "threshold", "pass_threshold"])?;
+    only(config, &["rubric", "task", "about", "model", "provider", "scale", "threshold", "pass_threshold"])?;
     let criterion = |(name, written): (&String, &Written<CriterionConfig>)| {
-        let CriterionConfig { description, prompt, weight, min, levels } = match written.clone() {
+        let CriterionConfig { description, prompt, about, weight, min, levels } = match written.clone() {
             Written::Short(description) => CriterionConfig { description: Some(description), ..Default::default() },
             Written::Full(criterion) => criterion,
         };
         let task = config.task.as_ref().map(|task| format!("\nThe task: {task}")).unwrap_or_default();
         let description = description.map(|description| description + &task);
         let prompt = prompt.map(|prompt| template(&prompt, around)).transpose()?;
-        Ok(Criterion { name: name.clone(), description, prompt, weight, min, levels, ..Criterion::default() })
+        Ok(Criterion { name: name.clone(), description, prompt, about, weight, min, levels, ..Criterion::default() })
     };
     let criteria = written.iter().map(criterion).collect::<Result<_>>()?;
     let scale = config.scale.unwrap_or(RUBRIC_SCALE);
@@ -241,7 +242,7 @@ fn fraction_of(scale: Scale, part: f64) -> f64 {
 }
 
 fn variables<'a>(around: &'a Surroundings<'_>) -> Vec<&'a str> {
-    let built_in = USUAL_FIELDS.into_iter().chain(OTHER_FIELDS).chain(VARIABLES);
+    let built_in = USUAL_FIELDS.into_iter().chain(OTHER_FIELDS).chain(OPTIONAL_COLUMNS).chain(VARIABLES);
     built_in.chain(around.metadata.keys().map(String::as_str)).collect()
 }
 
@@ -261,7 +262,10 @@ fn show_the_case(criterion: &mut Criterion, around: &Surroundings<'_>) -> Result
     }
     let shows = |field: &str| named.iter().chain(&criterion.fields).any(|name| name == field);
     // A prompt that names no part of the case has all of it attached.
-    if named.iter().any(|name| name != "today_date") {
+    if named.iter().any(|name| name != "today_date")
+        && !shows("conversation")
+        && criterion.about != Some(About::Conversation)
+    {
         let history = (around.has_history && !shows("history")).then_some("history");
         let unseen = !shows("output") && !shows("trace");
         let input = (unseen && !shows("input")).then_some("input");

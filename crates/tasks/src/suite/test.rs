@@ -6,12 +6,12 @@ use std::{
 };
 
 use assize_core::{
-    Answer, Content, Error, Result,
+    About, Answer, Content, Criterion, Error, Image, Result,
     check::{Check, Expected},
-    gold,
+    checklist, gold, image,
     test::{Grader, GraderKind, Test, TestTurn, place},
 };
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::{
     file::{Gold, GraderConfig, TestCase, TurnConfig},
@@ -41,8 +41,11 @@ impl Loader<'_> {
         let id = found.id();
         let Found { mut case, shared, folder, suite } = found;
         let name = case.name.take().unwrap_or_default();
-        let mut turns =
-            test_turns(&mut case, shared, &folder, self).map_err(|error| error.at(place(&case.place, &name)))?;
+        let file = case.place.clone();
+        let at = |error: Error| error.at(place(&file, &name));
+        let checklist = checklist_of(&case).map_err(at)?;
+        let mut turns = test_turns(&mut case, shared, &folder, self).map_err(at)?;
+        let images = images_of(&case, &mut turns[0], &folder).map_err(at)?;
         tell_apart(&mut turns);
         Ok(Test {
             id,
@@ -60,12 +63,41 @@ impl Loader<'_> {
             context: case.context,
             reference_tools: case.reference_tools.0,
             history: case.history.unwrap_or_default(),
+            closing: case.closing.unwrap_or_default(),
+            images,
+            unreadable: case.unreadable,
+            checklist,
+            user: case.user,
             timeout: case.timeout,
             retries: case.retries,
             turns,
             earlier: None,
         })
     }
+}
+
+fn checklist_of(case: &TestCase) -> Result<Vec<checklist::Item>> {
+    match checklist::items(json!(case.checklist))? {
+        items if items.is_empty() && case.checklist.is_some() => Err(Error::invalid("its `checklist` is empty")),
+        items => Ok(items),
+    }
+}
+
+/// Reads the case's images. Those that its texts do not mark yet go with its `first` turn.
+fn images_of(case: &TestCase, first: &mut TestTurn, folder: &Path) -> Result<Vec<Image>> {
+    let mut images = Vec::new();
+    let said =
+        if case.images.is_empty() { String::new() } else { json!([case.history, case.closing, first]).to_string() };
+    for name in case.images.iter() {
+        if case.user.is_some() {
+            return Err(Error::invalid("a simulated `user` sends no `images`"));
+        }
+        let marker = image::add(&mut images, assize_input::image_beside(folder, name)?)?;
+        if !said.contains(&marker) {
+            first.user.extend(["\n", &marker]);
+        }
+    }
+    Ok(images)
 }
 
 /// Gives every grade of a case a name of its own, since runs are summed up and compared by those names.
@@ -95,30 +127,45 @@ fn test_turns(
         return Err(Error::invalid("each message of `history` must have one text as its `content`"));
     }
     let mut turns = turns(case)?;
+    let is_whole = turns.len() > 1 || case.user.is_some() || is_a_transcript(case);
+    let mut of_case = case.graders.take().unwrap_or_default();
     let unchecked = shared
         .iter()
         .chain(&case.expected)
         .chain(turns.iter().flat_map(|turn| &turn.expected))
         .all(|expected| expected.checks().is_empty())
+        && of_case.is_empty()
+        && case.checklist.is_none()
         && turns.iter().all(|turn| turn.graders.as_ref().is_none_or(Vec::is_empty));
     let has_expected =
         !shared.is_empty() || case.expected.is_some() || turns.iter().any(|turn| turn.expected.is_some());
     let count = turns.len();
+    let has_ideal = turns.iter().any(|turn| turn.gold.is_some() || !turn.reference_output.is_empty());
+    if unchecked && !has_expected && !has_ideal && case.user.is_some() {
+        of_case.push(of_type("conversation"));
+    }
     let metadata = case.metadata.clone().unwrap_or_default();
     let has_history = case.history.as_ref().is_some_and(|history| !history.is_empty());
     let mut test_turns = Vec::new();
     for (number, turn) in (1..).zip(&mut turns) {
         let mut expected = Vec::new();
+        let mut stated = OfCase::default();
         if number == count {
             expected.extend(shared.drain(..).chain(case.expected.take()));
+            let (graders, has_checklist) = (std::mem::take(&mut of_case), case.checklist.is_some());
+            stated = OfCase { expected: expected.len(), graders, has_checklist, is_whole };
         }
         expected.extend(turn.expected.take());
         if unchecked && turn.gold.is_none() && !turn.reference_output.is_empty() {
             turn.graders = Some(vec![of_type("correctness")]);
         }
-        let around =
-            Surroundings { folder, expected: &expected, metadata: &metadata, has_history: has_history || number > 1 };
-        let test_turn = test_turn(std::mem::take(turn), &around, loader);
+        let around = Surroundings {
+            folder,
+            expected: &expected,
+            metadata: &metadata,
+            has_history: has_history || number > 1 || case.user.is_some(),
+        };
+        let test_turn = test_turn(std::mem::take(turn), stated, &around, loader);
         test_turns.push(test_turn.map_err(|error| if count > 1 { error.at(format!("turn {number}")) } else { error })?);
     }
     // A case that states nothing still asks for an answer.
@@ -134,17 +181,43 @@ fn test_turns(
     Ok(test_turns)
 }
 
+/// Whether it was read from a transcript in which every answer is the agent's own.
+fn is_a_transcript(case: &TestCase) -> bool {
+    let has_column = |name: &str| case.read_from.iter().any(|(field, _)| field == name);
+    has_column("messages") && !has_column("output")
+}
+
+/// What the case states, as opposed to its last turn.
+#[derive(Default)]
+struct OfCase {
+    /// How many of the turn's `expected` blocks are the case's. They come first.
+    expected: usize,
+    graders: Vec<GraderConfig>,
+    has_checklist: bool,
+    /// Whether the agent gave more answers than the last, which its checklist then covers too.
+    is_whole: bool,
+}
+
 /// The turns, with what the case says of its last one moved there.
 fn turns(case: &mut TestCase) -> Result<Vec<TurnConfig>> {
     let mut turns = match (case.input.take(), case.turns.take().unwrap_or_default()) {
+        (None, turns) if let Some(user) = case.user.as_ref().filter(|_| turns.is_empty()) => {
+            user.check().map_err(|error| error.at("`user`"))?;
+            vec![TurnConfig::default()]
+        }
+        _ if case.user.is_some() => {
+            return Err(Error::invalid("it has a simulated `user`, and also an `input` or `turns`")
+                .help("keep one; to begin with fixed messages, put them in `history`"));
+        }
         (Some(user), turns) if turns.is_empty() => vec![TurnConfig { user, ..TurnConfig::default() }],
         (Some(_), _) => {
             return Err(Error::invalid("it has both `input` and `turns`").help("make the input the first turn"));
         }
         (None, turns) => turns,
     };
-    let last = turns.last_mut().ok_or_else(|| Error::invalid("it has neither an `input` nor any `turns`"))?;
-    last.graders.get_or_insert_default().extend(case.graders.take().unwrap_or_default());
+    let last = turns
+        .last_mut()
+        .ok_or_else(|| Error::invalid("it has neither an `input` nor any `turns`, nor a simulated `user`"))?;
     last.reference_output.0.append(&mut case.reference_output.0);
     move_once("gold", &mut case.gold, &mut last.gold)?;
     move_once("output", &mut case.output, &mut last.output)?;
@@ -164,7 +237,12 @@ fn of_type(kind: &str) -> GraderConfig {
     GraderConfig { kind: kind.to_owned(), ..GraderConfig::default() }
 }
 
-fn test_turn(turn: TurnConfig, around: &Surroundings<'_>, loader: &mut Loader<'_>) -> Result<TestTurn> {
+fn test_turn(
+    turn: TurnConfig,
+    of_case: OfCase,
+    around: &Surroundings<'_>,
+    loader: &mut Loader<'_>,
+) -> Result<TestTurn> {
     let keys = around.expected.iter().filter_map(|expected| json!(expected).as_object().cloned());
     let mut test_turn = TestTurn {
         user: turn.user,
@@ -172,19 +250,43 @@ fn test_turn(turn: TurnConfig, around: &Surroundings<'_>, loader: &mut Loader<'_
         reference: turn.reference_output.0,
         gold: turn.gold.as_ref().map(Gold::to_reference).unwrap_or_default(),
         expected: keys.flatten().collect(),
-        graders: around.expected.iter().flat_map(Expected::checks).map(Grader::from).collect(),
+        graders: Vec::new(),
     };
-    for config in turn.graders.iter().flatten() {
+    let scoped = |is_of_case| move |grader: Grader| if is_of_case { grader.of_case() } else { grader };
+    for (index, expected) in around.expected.iter().enumerate() {
+        test_turn.graders.extend(expected.checks().into_iter().map(Grader::from).map(scoped(index < of_case.expected)));
+    }
+    let own = turn.graders.into_iter().flatten().map(|config| (config, false));
+    for (mut config, is_of_case) in own.chain(of_case.graders.into_iter().map(|config| (config, true))) {
+        if config.kind.trim().eq_ignore_ascii_case("checklist") && of_case.is_whole {
+            config.about.get_or_insert(About::Conversation);
+        }
         let can_answer =
             |found: Vec<Grader>| found.iter().try_for_each(|grader| can_answer(&test_turn, grader)).map(|()| found);
-        let found = loader.graders(config, around).and_then(can_answer);
-        test_turn.graders.extend(found.map_err(|error| error.at(format!("grader `{}`", config.kind)))?);
+        let found = loader.graders(&config, around).and_then(can_answer);
+        let found = found.map_err(|error| error.at(format!("grader `{}`", config.kind)))?;
+        test_turn.graders.extend(found.into_iter().map(scoped(is_of_case)));
+    }
+    let reads_checklist = |grader: &Grader| {
+        grader.rubric().is_some_and(|asked| asked.rubric.criteria.iter().any(Criterion::is_checklist))
+    };
+    match (of_case.has_checklist, test_turn.graders.iter().any(reads_checklist)) {
+        (true, false) => {
+            let config =
+                GraderConfig { about: of_case.is_whole.then_some(About::Conversation), ..of_type("checklist") };
+            test_turn.graders.extend(loader.graders(&config, around)?.into_iter().map(Grader::of_case));
+        }
+        (false, true) if test_turn.graders.iter().any(|grader| grader.name == "checklist") => {
+            return Err(Error::invalid("it is graded by a checklist, and has none").help("add `checklist` to the case"));
+        }
+        _ => {}
     }
     let is_vacuous = |grader: &&Grader| matches!(&grader.kind, GraderKind::Check(check) if check.is_vacuous());
     if let Some(grader) = test_turn.graders.iter().find(is_vacuous) {
         return Err(Error::invalid(format!(
-            "the check `{}` looks for an empty text, so it could never fail",
-            grader.name
+            "the check `{}` looks for {}, so it could never fail",
+            grader.name,
+            if grader.name == "tool_calls" { "no call" } else { "an empty text" }
         ))
         .help("fill the value in, or remove the check"));
     }
@@ -211,7 +313,9 @@ fn recorded(output: Option<String>, trace: Option<Value>) -> Result<Option<Answe
             None => Ok(None),
         };
     };
-    Answer::from_json(Map::from_iter([("output".into(), output), ("trace".into(), trace.into())])).map(Some)
+    let cost_usd = trace.as_ref().and_then(|trace| trace.get("cost_usd")).cloned();
+    let fields = [("output", output), ("trace", trace.into()), ("cost_usd", cost_usd.into())];
+    Answer::from_json(fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()).map(Some)
 }
 
 /// Refuses a judge's question that needs a right answer which the turn lacks.

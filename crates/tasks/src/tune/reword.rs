@@ -144,6 +144,7 @@ impl Reworder {
             let texts: Vec<_> =
                 [("criterion", &*described)].into_iter().chain(judged.iter().map(|case| ("case", *case))).collect();
             let request = Request::Chat(Chat {
+                images: Vec::new(),
                 system: include_str!("reword.txt").trim().into(),
                 user: blocks(&texts),
                 schema: schema(),

@@ -83,6 +83,8 @@ pub struct Grade {
     pub score: Option<f64>,
     pub explanation: String,
     pub issues: Vec<String>,
+    /// In a conversation, the first turn at fault.
+    pub turn: Option<u32>,
 }
 
 #[derive(ToSchema)]

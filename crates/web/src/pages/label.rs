@@ -7,6 +7,7 @@ use assize_analysis::{
 };
 use assize_core::ErrorKind;
 use assize_report::Block;
+use assize_report::{conversation, images};
 use assize_store::Run;
 use axum::{
     Extension, Form,
@@ -61,9 +62,14 @@ async fn item(form: &Labelling<'_>, turn: u64) -> Answer<Item> {
     let choice = |answer: &String| {
         (answer.clone(), titled(answer), answer.chars().next().unwrap_or_default().to_ascii_uppercase())
     };
+    let talk = item.case.is_conversation().then(|| conversation(&item.case, &[]));
+    let is_in_talk = |name: &str| talk.is_some() && ["history", "input", "trace", "output", "closing"].contains(&name);
+    let others: Vec<_> = item.fields.iter().filter(|(name, _)| !is_in_talk(name)).cloned().collect();
+    let blocks: Vec<_> =
+        talk.iter().cloned().chain(others.chunk_by(sides).map(quotes)).chain(images(&item.case)).collect();
     Ok(Item {
         turn,
-        texts: html(&item.fields.chunk_by(sides).map(quotes).collect::<Vec<_>>(), 3, ""),
+        texts: html(&blocks, 3, ""),
         id: item.id,
         instructions: question.instructions.clone(),
         choices: question.choices.iter().map(choice).collect(),

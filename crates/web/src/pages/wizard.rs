@@ -125,7 +125,7 @@ impl Card {
 #[template(path = "domain.html")]
 struct Domain<'a> {
     steps: Steps,
-    groups: [(&'a str, Vec<Card>); 2],
+    groups: [(&'a str, Vec<Card>); 3],
     chosen: &'a str,
 }
 
@@ -134,7 +134,11 @@ pub(crate) async fn begin(Extension(who): Extension<Who>) -> Answer {
 }
 
 pub(crate) async fn domain(State(app): State<App>, wizard: Wizard) -> Answer {
-    let groups = [("Domains", Card::builtin(DOMAINS)?), ("Your saved rubrics", Card::saved(&app).await?)];
+    let groups = [
+        ("Domains", Card::builtin(DOMAINS)?),
+        ("Agents and checklists", Card::builtin(["conversation", "checklist"])?),
+        ("Your saved rubrics", Card::saved(&app).await?),
+    ];
     let listed = |name: &&str| groups.iter().flat_map(|(_, cards)| cards).any(|card| card.name == *name);
     let chosen = Some(wizard.setup.domain.as_str()).filter(listed).unwrap_or(DOMAINS[0]);
     Ok(Page::new(Section::New, "Choose a domain", &Domain { steps: wizard.steps(Step::Domain), groups, chosen })?

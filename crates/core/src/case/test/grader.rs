@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Criterion, Grade, GraderResult, Key, Rubric, Status,
+    About, Criterion, Grade, GraderResult, Key, Rubric, Status,
     check::{Check, Expected},
 };
 
@@ -17,6 +17,9 @@ pub struct Grader {
     pub kind: GraderKind,
     /// Follows the names of its grades, where an earlier grade of the case has one of them.
     pub suffix: String,
+    /// Whether it grades every turn, and not only the one that it stands on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub spans_turns: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -65,6 +68,11 @@ impl JudgedRubric {
         self.rubric.criteria.iter().any(Criterion::is_gold)
     }
 
+    pub fn is_about_the_conversation(&self) -> bool {
+        self.uses("conversation")
+            || self.rubric.criteria.iter().any(|criterion| criterion.about == Some(About::Conversation))
+    }
+
     pub fn uses(&self, variable: &str) -> bool {
         self.variables.iter().any(|name| name == variable)
     }
@@ -78,7 +86,18 @@ impl From<Check> for Grader {
 
 impl Grader {
     pub fn new(name: String, kind: GraderKind) -> Self {
-        Self { name, kind, suffix: String::new() }
+        Self { name, kind, suffix: String::new(), spans_turns: false }
+    }
+
+    /// The grader as one that a case states, and not one of its turns.
+    #[must_use]
+    pub fn of_case(self) -> Self {
+        let spans_turns = match &self.kind {
+            GraderKind::Check(check) => check.spans_turns(),
+            GraderKind::Judge { rubric, .. } => rubric.is_about_the_conversation(),
+            GraderKind::Code { .. } => false,
+        };
+        Self { spans_turns, ..self }
     }
 
     /// The graders that a rubric stands for: its checks, then its criteria.

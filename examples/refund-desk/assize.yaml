@@ -1,0 +1,3 @@
+agent:
+  module: desk
+  function: answer
