@@ -36,6 +36,11 @@ for rater in raters:
     for row in [truth[0].keys(), *(row.values() for row in truth)]:
         book.worksheets[0].append(list(row))
     book.save(f"{rater}.xlsx")
+talks = [
+    [{"role": "user", "content": case["question"]}, {"role": "assistant", "content": case["answer"]}]
+    for case in answers
+]
+Path("chats.jsonl").write_text("".join(json.dumps({"messages": talk}) + "\n" for talk in talks[:5]))
 Path("tests/evals/billing").mkdir(parents=True)
 case = {"name": "refund", "tags": ["smoke"], "input": "Can I send it back?", "expected": {"output_contains": ["days"]}}
 Path("tests/evals/billing/refund.yaml").write_text(json.dumps(case))

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Suites against real parts: a project made by evaldeck, LangChain runnables, and the threat-model example.
+# Suites against real parts: a project made by evaldeck, LangChain runnables, and the examples.
 set -euo pipefail
 repo=$PWD
 scratch=$(mktemp -d)
@@ -41,3 +41,7 @@ exits 1 run --agent after --baseline "$scratch/before.json"
 grep -q "Customer data could leak from backups" "$scratch/out"
 exits 1 diff "$scratch/before.json" latest --format json >/dev/null
 grep -Eq '"outcome": ?"worse"' "$scratch/out"
+
+echo "The refund desk: checks over a scripted conversation"
+cd "$repo/examples/refund-desk"
+exits 0 run --suite scripted

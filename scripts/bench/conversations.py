@@ -1,4 +1,4 @@
-"""Measures `tool_calls` against τ-bench's recorded rewards, and how the cost of a conversation grows with its length."""
+"""Measures `tool_calls` against τ-bench's rewards, and how the cost of a conversation grows with its length."""
 
 import argparse
 import json

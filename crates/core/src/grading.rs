@@ -1,6 +1,7 @@
 //! A rubric made ready for one kind of judge: it turns a case into requests, and their replies into grades.
 
 mod checklist;
+mod evidence;
 mod findings;
 mod gold;
 mod instructions;

@@ -192,3 +192,18 @@ fn the_labelling_sheet_lays_the_conversation_out() {
         .says("Thanks, bye.");
     project.run("label latest --import sheet.xlsx").exits(2).says("no row has a label");
 }
+
+#[test]
+fn the_embedded_judge_fails_a_misstated_figure_and_no_right_answer_from_a_tool() {
+    let row = |result, answer| json!({"messages": [said("user", "How much?"), called("look", json!({})), returned(result), said("assistant", answer)]});
+    let rows = [
+        row(r#"{"balance": 1204.17}"#, "Your balance is $9,999.00."),
+        row("2.1 metres", "It will be 2.1 metres."),
+        row(r#"{"cents": 120417}"#, "You have about $1,200."),
+        row(r#"{"prices": [152, 103]}"#, "That makes $255."),
+    ];
+    let cases =
+        Project::new().rows("a.jsonl", rows).run("judge a.jsonl --rubric faithfulness --format json").json()["cases"]
+            .take();
+    assert_eq!([0, 1, 2, 3].map(|case| cases[case]["verdict"] == "fail"), [true, false, false, false], "{cases:#}");
+}

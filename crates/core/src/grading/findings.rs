@@ -1,8 +1,9 @@
 //! From replies to grades.
 
-use super::{Ask, RubricPrompts, Sheet, Slot, checklist, requests::decision_levels};
+use super::{Ask, RubricPrompts, Sheet, Slot, checklist, evidence, requests::decision_levels};
 use crate::{
-    About, Bands, Case, Criterion, Decision, Evidence, Finish, Grade, Reply, Request, Rubric, Scale, Spend, Status,
+    About, Bands, Case, Criterion, Decision, Evidence, Finish, Grade, Narrow, Reply, Request, Rubric, Scale, Spend,
+    Status,
     conversation::turns_in,
     prompt::Phrases,
     reply::{Reading, Unreadable, read_grade, read_grades},
@@ -59,6 +60,10 @@ impl RubricPrompts {
         let first = &self.rubric.criteria[ask.criteria[0]];
         let scale = if first.is_gold() || first.is_checklist() { Scale::PassFail } else { self.rubric.scale };
         match &ask.request {
+            Request::Narrow(Narrow::Faithfulness { .. }) => {
+                let Finding(grade) = Finding::probable(own_json(reply)?, scale, first.bands);
+                Ok(vec![Finding(evidence::trusted(grade, case, &self.setting))])
+            }
             Request::Narrow(_) => Ok(vec![Finding::probable(own_json(reply)?, scale, first.bands)]),
             Request::Decide(_) => {
                 let decisions: Vec<Decision> = own_json(reply)?;

@@ -1,13 +1,12 @@
 //! The requests that ask about one case, in each style of judge.
 
 use super::{
-    Ask, RubricPrompts, Style,
+    Ask, RubricPrompts, Style, evidence,
     instructions::{self, paragraphs},
 };
 use crate::{
     About, Case, Chat, Criterion, Decide, DecisionQuestion, Narrow, Request, Scale,
     prompt::{Phrases, Setting, blocks},
-    text::text,
 };
 
 /// A criterion that applies, by position, with the user's prompt filled in where it has one.
@@ -105,23 +104,10 @@ pub(super) fn narrow(criterion: &Criterion, case: &Case, setting: &Setting) -> O
     let (input, output) = (case.input.clone(), case.output.clone());
     match criterion.builtin.as_deref()? {
         "relevance" => Some(Narrow::Relevance { input, references: case.reference.clone(), output }),
-        "faithfulness" => Some(Narrow::Faithfulness { input, context: evidence(case, setting), output }),
+        "faithfulness" => Some(Narrow::Faithfulness { input, context: evidence::passages(case, setting), output }),
         "correctness" => Some(Narrow::Correctness { input, references: case.reference.clone(), output }),
         _ => None,
     }
-}
-
-/// All that may support the answer, as paragraphs: the context, and each tool call with its result.
-fn evidence(case: &Case, setting: &Setting) -> String {
-    let mut passages = Vec::from_iter(case.context_text().map(String::from));
-    if setting.has_tool_evidence(case) {
-        let calls = case.steps().iter().filter(|step| step.is_evidence());
-        passages.extend(calls.map(|call| {
-            let result = call.tool_result.clone().map(text).into_iter().chain(call.error.clone());
-            [call.action_in(&setting.phrases)].into_iter().chain(result).collect::<Vec<_>>().join("\n")
-        }));
-    }
-    paragraphs(&passages)
 }
 
 /// The scores that a Decisions endpoint chooses among, lowest first, each with its description.
