@@ -111,7 +111,7 @@ fn the_conversation_rubric_reads_every_turn_and_names_the_first_at_fault() {
     project.run("report latest --output-file r.html").exits(0);
     let html = project.read("r.html");
     assert!(
-        html.contains(r#"<div class="turn at-fault"><p class="title">Turn 2</p>"#)
+        html.contains(r#"<div class="turn at-fault"><p class="ordinal">Turn 2</p>"#)
             && html.contains("At fault: grounding")
     );
     assert!(html.contains(r#"<details class="folded"><summary><span class="badge plain">Tool call</span> balance("#));

@@ -8,7 +8,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::instructions::paragraphs;
-use crate::{Case, Grade, Status, Step, prompt::Setting, text::text};
+use crate::{
+    Case, Grade, Status, Step,
+    prompt::Setting,
+    text::{decoded, text},
+};
 
 /// A stated figure within this share of the true one may only be rounded.
 const ROUNDING: f64 = 0.05;
@@ -58,8 +62,10 @@ fn misstates_the_figure(case: &Case, calls: &[&Step]) -> bool {
         .chain(case.context_text());
     let said = said.map(String::from).chain(calls.iter().map(|call| call.call_text()));
     let known: Vec<_> = said.flat_map(|text| figures(&text)).collect();
+    // Spaced out, so that `[152,103]` is not read as one figure.
+    let results = calls.iter().filter_map(|call| Some(format!("{:#}", decoded(call.tool_result.clone()?))));
     let mut given: Vec<_> =
-        calls.iter().flat_map(|call| figures(&result(call))).filter(|figure| !known.contains(figure)).collect();
+        results.flat_map(|result| figures(&result)).filter(|figure| !known.contains(figure)).collect();
     given.dedup();
     let [given] = given[..] else { return false };
     // As in cents for dollars, or a share for a percentage.

@@ -32,7 +32,7 @@ pub(super) fn turns(turns: &[Turn], f: &mut Formatter<'_>) -> fmt::Result {
 }
 
 fn turn(turn: &Turn, f: &mut Formatter<'_>) -> fmt::Result {
-    write!(f, r#"<div class="turn{}"><p class="title">"#, if turn.faults.is_empty() { "" } else { " at-fault" })?;
+    write!(f, r#"<div class="turn{}"><p class="ordinal">"#, if turn.faults.is_empty() { "" } else { " at-fault" })?;
     if turn.number > 0 {
         write!(f, "Turn {}", turn.number)?;
     }
