@@ -1,6 +1,7 @@
 # The phrases of prompts about conversations. They are stored with a run, as those of phrases.yaml are.
 turn: "Turn {}"
 last_turn: "The last turn"
+empty_reply: "(an empty reply)"
 failed_result: "(the call failed) {}"
 tool_evidence: >-
   In this case the context includes what tools returned, in `trace` and in any `history`. A tool's result supports a

@@ -32,6 +32,9 @@ pub struct Case {
     /// What the user said after the output, and got no answer to.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub closing: Vec<Message>,
+    /// Set where it was read from a transcript, which records what the agent did even if that was nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub transcript: Option<Transcribed>,
     /// The images whose markers stand in its texts.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub images: Vec<Image>,
@@ -94,6 +97,16 @@ impl Serialize for Passages {
             several => several.serialize(serializer),
         }
     }
+}
+
+/// How much of a case a transcript gave.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Transcribed {
+    /// The answer stood apart from what came before it.
+    Prompt,
+    /// One list of messages held it all.
+    Whole,
 }
 
 /// The second output of a pair.
@@ -183,6 +196,7 @@ impl Case {
             ("history", json!((!self.history.is_empty()).then(|| Message::as_texts(&self.history)))),
             ("trace", json!(self.trace)),
             ("closing", json!((!self.closing.is_empty()).then_some(&self.closing))),
+            ("transcript", json!(self.transcript)),
             ("images", json!((!self.images.is_empty()).then_some(&self.images))),
             ("unreadable", json!(self.unreadable)),
             (system, json!(self.system)),

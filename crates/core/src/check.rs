@@ -241,8 +241,8 @@ impl Check {
             Err(error) => return Grade::new(name, Status::Error, error.message),
             Ok(None) => {
                 let unknown = match self {
-                    Self::MaxCostUsd { .. } => "what the answer cost, as `cost_usd`",
-                    Self::MaxSeconds { .. } => "how long the answer took",
+                    Self::MaxCostUsd { .. } => "what the answer cost, as a plain number in `cost_usd`",
+                    Self::MaxSeconds { .. } => "how long the answer took, as a plain number",
                     _ => "what the agent did",
                 };
                 return Grade::new(name, Status::Review, format!("The case does not record {unknown}."));

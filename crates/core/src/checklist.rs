@@ -26,7 +26,7 @@ pub struct Item {
     #[serde(alias = "criterion", alias = "item")]
     pub text: String,
     /// Negative for what must not happen.
-    #[serde(default = "one")]
+    #[serde(default = "one", alias = "weight")]
     pub points: f64,
 }
 

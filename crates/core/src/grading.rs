@@ -265,13 +265,12 @@ pub enum Applies {
 }
 
 /// What a criterion grades. Unless it says, that is the conversation if it names it, and for a checklist, if the cases
-/// are transcripts with no column of outputs.
+/// are whole transcripts.
 pub fn about(criterion: &Criterion, setting: &Setting) -> About {
-    let has_column = |name: &str| setting.columns.iter().any(|(field, _)| field == name);
     let template = criterion.prompt.as_deref().and_then(|prompt| Template::new(prompt).ok());
     let mut named = template.iter().flat_map(Template::variables).chain(&criterion.fields);
     let is_whole = named.any(|name| name == "conversation") && setting.phrases.has_turns()
-        || criterion.is_checklist() && has_column("messages") && !has_column("output");
+        || criterion.is_checklist() && setting.whole_transcripts;
     criterion.about.unwrap_or(if is_whole { About::Conversation } else { About::Output })
 }
 

@@ -32,7 +32,10 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 
 /// A data URL with what stands before it, which tells Markdown and prose from code.
 static DATA_URL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(url\(|["'`=])?(data:image/[\w.+-]+;base64,[A-Za-z0-9+/_-]+=*)"#).expect("the pattern is valid")
+    // Base64 may be wrapped at 76 or 64 characters.
+    let data = r"((?:[A-Za-z0-9+/]{76}|[A-Za-z0-9+/]{64})\r?\n)*[A-Za-z0-9+/_-]+=*";
+    let pattern = format!(r#"(url\(|["'`=])?(data:((?:image|audio|video|application)/[\w.+-]+);base64,{data})"#);
+    Regex::new(&pattern).expect("the pattern is valid")
 });
 
 /// An image in a data URL, or the address of one that is elsewhere and is never fetched. It is written as its URL.
@@ -127,15 +130,32 @@ pub fn add(images: &mut Vec<Image>, image: Image) -> Result<String> {
     Ok(marker)
 }
 
+/// Whether `text` begins as the Base64 of an image does.
+pub fn starts_as_base64(text: &str) -> bool {
+    text.len() > 40 && ["iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR"].iter().any(|start| text.starts_with(start))
+}
+
 /// Moves each data URL of `text` to `images`. One that is quoted as part of some code stays text.
 pub(crate) fn lift(text: &mut String, images: &mut Vec<Image>) -> Result<()> {
-    if !text.contains("data:image/") {
+    if starts_as_base64(text)
+        && let Ok(image) = Image::of_base64(text)
+    {
+        *text = add(images, image)?;
+    }
+    if !text.contains(";base64,") {
         return Ok(());
     }
     let mut outcome = Ok(());
     let lifted = DATA_URL.replace_all(text, |found: &Captures| match (found.get(1), Image::of_base64(&found[2])) {
         (Some(_), _) => found[0].to_owned(),
         (None, Err(_)) if found[2].len() < SHORTEST_DATA => found[0].to_owned(),
+        (None, Err(_)) if !found[3].starts_with("image") => {
+            outcome = Err(Error::invalid(format!(
+                "there is a file of the type `{}`, which assize cannot read",
+                shorten(&found[3], 60)
+            )));
+            String::new()
+        }
         (None, image) => image.and_then(|image| add(images, image)).unwrap_or_else(|error| {
             outcome = Err(error);
             String::new()

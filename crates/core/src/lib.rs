@@ -22,6 +22,7 @@ pub mod conversation;
 pub mod gold;
 pub mod grading;
 pub mod image;
+pub mod literal;
 pub mod pairwise;
 pub mod privacy;
 pub mod prompt;
@@ -34,7 +35,7 @@ pub mod verdict;
 pub mod yaml;
 
 pub use case::{
-    Case, Passages, Rival,
+    Case, Passages, Rival, Transcribed,
     outcome::{Answer, AnsweredTurn, Attempt, Effort, Ending, GraderResult, Outcome},
     question_key, test,
     turns::{Event, Turn},

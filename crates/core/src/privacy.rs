@@ -10,7 +10,7 @@ use serde_json::{Map, Value, value::to_raw_value};
 use crate::{
     Case, Chat, Decide, DecisionQuestion, Narrow, Request, Result, Rubric, builtin,
     conversation::SYSTEM_PROMPT_COLUMNS,
-    image,
+    image, literal,
     prompt::same_name,
     redact::{Names, Redactor},
     text::each_string,
@@ -139,6 +139,7 @@ impl Privacy {
             extra,
             test,
             closing,
+            transcript: _,
             images: _,
             unreadable: _,
             place: _,
@@ -162,6 +163,13 @@ impl Privacy {
         }
         if SYSTEM_PROMPT_COLUMNS.iter().any(|name| self.withholds(name)) {
             history.retain(|message| !message.is_instruction());
+            let holds_it = |header: &str| SYSTEM_PROMPT_COLUMNS.iter().any(|name| same_name(name, header));
+            let mut take_from = |columns: &mut Map<String, Value>| {
+                taken.extend(columns.iter().filter(|(header, _)| holds_it(header)).map(|(_, prompt)| prompt.clone()));
+                columns.retain(|header, _| !holds_it(header));
+            };
+            take_from(extra);
+            extra.get_mut("config").and_then(Value::as_object_mut).into_iter().for_each(take_from);
         }
         take(label, self.withholds("label"), &mut Vec::new());
         self.withhold_keys(extra, &mut taken);
@@ -216,8 +224,16 @@ impl Privacy {
         }
     }
 
-    /// Transcripts hold a tool's arguments and result as JSON within text. An object that loses no key is untouched.
+    /// Transcripts hold a tool's arguments and result as JSON within text, or as Python prints them. An object that loses no key is untouched.
     fn withhold_in_text(&self, text: &mut String, taken: &mut Vec<Value>) {
+        if let Some(mut whole) = literal::parse(text).filter(|_| text.contains('\'')) {
+            let before = taken.len();
+            self.withhold_within(&mut whole, taken);
+            if taken.len() > before {
+                *text = whole.to_string();
+            }
+            return;
+        }
         let (mut kept, mut copied, mut from) = (String::new(), 0, 0);
         while let Some(start) = text[from..].find('{').map(|offset| from + offset) {
             let mut objects = serde_json::Deserializer::from_str(&text[start..]).into_iter::<Map<String, Value>>();

@@ -44,12 +44,15 @@ pub struct Setting {
     pub today: String,
     /// Each field with the header it was read from, so that a prompt can name either.
     pub columns: Vec<(String, String)>,
+    /// See [`crate::Reading::whole_transcripts`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub whole_transcripts: bool,
 }
 
 impl Setting {
     pub fn new(today: String) -> Result<Self> {
         let wording = yaml::parse(include_str!("../data/prompts.yaml"), "prompts.yaml")?;
-        Ok(Self { wording, phrases: Phrases::current().clone(), today, columns: Vec::new() })
+        Ok(Self { wording, phrases: Phrases::current().clone(), today, columns: Vec::new(), whole_transcripts: false })
     }
 
     /// The fixed parts of a prompt, in the words that suit what its criterion is `about`.

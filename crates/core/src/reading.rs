@@ -31,6 +31,9 @@ pub struct Reading {
     pub leftover_count: u64,
     /// Cases that are known to exist and cannot be judged, such as a trace that records no output.
     pub cases_left_out: u64,
+    /// Whether cases are whole conversations, and not answers that stand apart from their prompts.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub whole_transcripts: bool,
     /// How many cases have images.
     #[serde(skip_serializing_if = "is_zero")]
     pub with_images: u64,
@@ -47,11 +50,6 @@ impl Reading {
     /// Whether the cases of one group are trials of one task.
     pub fn has_trials(&self) -> bool {
         self.headers.iter().any(|header| header.eq_ignore_ascii_case("trial"))
-    }
-
-    /// Whether its cases came from transcripts, which record an agent's steps even where it took none.
-    pub fn has_transcripts(&self) -> bool {
-        self.columns.iter().any(|(field, _)| field == "messages")
     }
 
     /// How many pieces of text are in no case, titles aside.

@@ -189,6 +189,7 @@ fn visit(case: &mut Case, edit: &mut dyn FnMut(&mut String)) {
         place,
         test,
         closing,
+        transcript: _,
         unreadable,
         images: _,
     } = case;

@@ -21,10 +21,9 @@ pub fn excerpt(text: &str) -> String {
     shorten(text.trim(), 300)
 }
 
-/// A list or an object that was written as a JSON string, as tool arguments are.
+/// A list or an object that was written as a string, as the arguments and results of tools are.
 pub fn decoded(value: Value) -> Value {
-    let text = value.as_str().filter(|text| text.trim_start().starts_with(['{', '[']));
-    text.and_then(|text| serde_json::from_str(text).ok()).unwrap_or(value)
+    value.as_str().and_then(crate::literal::parse).unwrap_or(value)
 }
 
 /// Calls `edit` on each string in `value`.

@@ -6,7 +6,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use crate::phrases::Phrases;
+use crate::{literal, phrases::Phrases};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -181,7 +181,10 @@ impl Step {
 /// Such as `Error: no seats`, `ValueError: …`, `{"error": "…"}` or `{"success": false}`.
 fn is_error(result: &Value) -> bool {
     static ERROR: LazyLock<Regex> = LazyLock::new(|| {
-        let pattern = r"^\s*(?i:(\w*error|\w*exception|failed|failure)\s*[:(]|error\s*$|error (executing|calling|invoking|while|in) |failed to |an error occurred|traceback \()";
+        let pattern = concat!(
+            r#"^\s*"?(?i:([\w.]*(error|exception)|failed|failure)\s*[:(]|error\s*($|-\s)|[<\[](\w+_)?error[>\]]"#,
+            r#"|error (executing|calling|invoking|while|in) |failed to |an error occurred|traceback \(|\{'error': ['"])"#,
+        );
         Regex::new(pattern).expect("the pattern is valid")
     });
     let is_set = |value: &Value| match value {
@@ -192,17 +195,34 @@ fn is_error(result: &Value) -> bool {
         Value::Null | Value::Number(_) => false,
     };
     match result {
-        Value::String(text) if let Ok(fields) = serde_json::from_str(text) => is_error(&Value::Object(fields)),
+        Value::String(text) if let Some(value) = literal::parse(text) => is_error(&value),
+        Value::Array(items) => {
+            matches!(items.as_slice(), [Value::Object(only)] if only.len() == 1 && is_error(&items[0]))
+        }
         Value::String(text) => ERROR.is_match(text),
         Value::Object(fields) => fields.iter().any(|(key, value)| match key.as_str() {
             "error" | "is_error" | "isError" => is_set(value),
             "success" | "ok" => *value == false,
-            "status" => *value == "error",
+            "status" if *value == "error" => true,
+            "status" => {
+                ["error", "failed", "failure"]
+                    .iter()
+                    .any(|word| value.as_str().is_some_and(|status| status.eq_ignore_ascii_case(word)))
+                    && !is_about_a_record(fields)
+            }
+            "errors" => is_set(value) && fields.get("data").is_none_or(Value::is_null) && !is_about_a_record(fields),
             // Gemini wraps a result that is text.
             _ => fields.len() == 1 && matches!(key.as_str(), "result" | "output") && is_error(value),
         }),
         _ => false,
     }
+}
+
+/// Whether a result describes something, as a payment with the status `failed` does, and not just how the call went.
+fn is_about_a_record(fields: &Map<String, Value>) -> bool {
+    const OF_THE_CALL: [&str; 10] =
+        ["status", "errors", "data", "message", "msg", "reason", "code", "detail", "details", "error_code"];
+    fields.keys().any(|key| !OF_THE_CALL.contains(&key.as_str()))
 }
 
 impl fmt::Display for Trace {

@@ -4,6 +4,8 @@
 //! Every form is read into one list of [`Event`]s, which [`Transcript`] then folds into turns. Reasoning is dropped.
 //! Whatever is not understood is noted in [`Found`], and makes its case an error.
 
+mod answer;
+pub(crate) mod envelope;
 mod items;
 mod media;
 mod message;
@@ -15,10 +17,12 @@ mod turns;
 use assize_core::{Error, Result, Step};
 use serde_json::Value;
 
+pub use answer::read_reply;
 pub(crate) use media::Found;
 pub use media::image_beside;
-pub(crate) use message::{is_reply, is_transcript};
+pub(crate) use message::is_transcript;
 pub(crate) use parts::is_content;
+pub(crate) use tools::are_recorded_calls;
 pub(crate) use turns::Transcript;
 
 #[derive(Debug)]
@@ -45,7 +49,12 @@ pub(crate) struct ToolResult {
 /// What happened in a list of messages, in order.
 pub(crate) fn events(messages: &Value, found: &mut Found<'_>) -> Result<Vec<Event>> {
     let example = r#"a transcript is [{"role": "user", "content": "…"}, {"role": "assistant", "content": "…"}]"#;
-    let list = messages.as_array().ok_or_else(|| Error::invalid("not a list of messages").help(example))?;
+    let list = messages.as_array().ok_or_else(|| {
+        let text = messages.as_str().filter(|text| text.trim_start().starts_with('['));
+        let cause = text.and_then(|text| serde_json::from_str::<Value>(text).err());
+        let cause = cause.map(|cause| format!(", since its JSON is cut off or damaged: {cause}")).unwrap_or_default();
+        Error::invalid(format!("not a list of messages{cause}")).help(example)
+    })?;
     let mut events = Vec::new();
     for (number, message) in (1..).zip(list) {
         found.message = Some(number);

@@ -19,7 +19,7 @@ mod spans;
 mod table;
 
 pub use cases::{Options, Shape, read_cases};
-pub use chat::image_beside;
+pub use chat::{image_beside, read_reply};
 pub use columns::find_column;
 pub use edits::{Edit, Edits};
 pub use fields::field_of;

@@ -63,6 +63,7 @@ impl JudgeSet {
             escalate: self.escalate,
             setting: Setting {
                 columns: input.columns.clone(),
+                whole_transcripts: input.whole_transcripts,
                 ..Setting::new(chrono::Local::now().date_naive().to_string())?
             },
             input,

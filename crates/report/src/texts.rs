@@ -86,10 +86,12 @@ pub(crate) fn turns(case: &Case, grades: &[Grade]) -> Vec<Turn> {
     let last = case.last_turn();
     let turn = |assize_core::Turn { number, events }| {
         let is_answer = |event: &Event| number == last && matches!(event, Event::Said { role: "assistant", .. });
-        let is_unanswered = number == last && case.rival.is_none() && case.output.is_empty();
+        let line = |event: &Event| match event {
+            Event::Said { text, .. } if is_answer(event) && last > 1 => Line::said("Assistant (the output)", text),
+            _ => line(event),
+        };
         let lines = events.iter().filter(|event| case.rival.is_none() || !is_answer(event)).map(line);
-        let silence = is_unanswered.then(|| Line::said("Assistant", ""));
-        Turn { number, faults: faults.remove(&number).unwrap_or_default(), lines: lines.chain(silence).collect() }
+        Turn { number, faults: faults.remove(&number).unwrap_or_default(), lines: lines.collect() }
     };
     case.turns().into_iter().map(turn).collect()
 }

@@ -16,9 +16,10 @@ impl PassK {
         }
     }
 
-    /// For each k from 1, the estimate and the number of tasks that were tried as often. The interval is that of a
+    /// For each k from 1 that every task was tried as often, the estimate and the number of tasks. The interval is that of a
     /// rate over as many tasks, which errs on the wide side for values between 0 and 1.
     pub fn estimates(&self) -> impl Iterator<Item = (Estimate, u64)> {
-        self.0.iter().filter_map(|of_k| Some((of_k.rate()?, of_k.count())))
+        let of_every_task = self.0.iter().take_while(|of_k| of_k.count() == self.0[0].count());
+        of_every_task.filter_map(|of_k| Some((of_k.rate()?, of_k.count())))
     }
 }

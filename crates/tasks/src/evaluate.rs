@@ -118,7 +118,7 @@ impl Evaluation {
 
     /// A case whose answer is its `output`. Its judges are repeated, since its answer cannot be.
     async fn judge_recorded(&self, case: Case, asker: &Asker) -> Result<Outcome, Halt> {
-        let subject = Subject::recorded(&case, asker.spec().input.has_transcripts());
+        let subject = Subject::recorded(&case);
         let results = self.grading.grade(&self.graders, subject, Some(asker), 0..asker.spec().options.repeats).await?;
         let (warnings, effort, Case { id, system, group, .. }) = (asker.screen(&case), case.effort(), case);
         Ok(Outcome { id, warnings, system, group, effort, ..conclude(vec![results], "", None) })

@@ -18,7 +18,6 @@ pub struct Reliability {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AllPass {
     pub k: u32,
-    /// How many tasks were tried at least k times.
     pub tasks: u64,
     #[serde(flatten)]
     pub rate: Estimate,
@@ -79,7 +78,7 @@ impl Tries {
         }
     }
 
-    /// `None` unless some task was decided more than once.
+    /// `None` unless every task that counts was decided more than once.
     pub fn finish(mut self) -> Option<Reliability> {
         for ((group, _), task) in self.trials.take().unwrap_or_default() {
             self.add_task(task, Some(group));

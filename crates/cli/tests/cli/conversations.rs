@@ -178,6 +178,69 @@ fn privacy_settings_reach_every_turn() {
 }
 
 #[test]
+fn a_withheld_system_prompt_is_in_no_request_and_no_report_wherever_it_stood() {
+    let (asked, done) = (said("user", "Hi"), said("assistant", "Done"));
+    let late = [asked.clone(), called("a", json!({})), returned("ok"), said("system", "A secret rule."), done.clone()];
+    for (name, row) in [
+        ("system", json!({"system": "A secret rule.", "messages": [asked, done]})),
+        ("system_prompt", json!({"instructions": "A secret rule.", "messages": [asked, done]})),
+        ("system_prompt", json!({"config": {"system_instruction": "A secret rule."}, "messages": [asked, done]})),
+        ("system_prompt", json!({"messages": late})),
+        ("name", json!({"messages": [asked, called("a", json!({})), returned("{'name': 'A secret'}"), done]})),
+    ] {
+        let mock = Mock::passing();
+        let project = Project::judged_by(&mock);
+        project.rows("a.jsonl", [row.clone()]).run(&format!("judge a.jsonl --withhold {name}")).exits(0);
+        assert!(mock.calls().iter().all(|call| !call.raw.contains("secret")), "{row}");
+        let report = project.run("report latest --redact --format json").exits(0).json().to_string();
+        assert!(report.contains("Done") && !report.contains("secret"), "{report}");
+    }
+}
+
+#[test]
+fn a_transcript_is_graded_alike_after_it_was_written_out() {
+    let mock = Mock::passing();
+    let project = Project::judged_by(&mock);
+    project.rows(
+        "a.jsonl",
+        [json!({"messages": [said("user", "Hi"), said("assistant", "Done")], "checklist": ["Greets"]})],
+    );
+    project.write("r.yaml", "{scale: pass_fail, criteria: [{use: checklist}], checks: {tool_calls: [{name: refund}]}}");
+    let row = project.run("read a.jsonl --format jsonl").exits(0).json();
+    let report = project.run("judge a.jsonl --rubric checklist --format json").exits(0).json();
+    project.rows("read.jsonl", [row]).write("report.json", report.to_string());
+    for file in ["a.jsonl", "read.jsonl", "report.json"] {
+        let case =
+            project.run(&format!("judge {file} --rubric r.yaml --format json")).exits(0).json()["cases"][0].take();
+        assert_eq!(case["verdict"], "fail", "{file}");
+        project.run(&format!("judge {file} --rubric checklist")).exits(0);
+    }
+    assert_eq!(mock.calls().len(), 1, "the same prompt is answered from the cache");
+}
+
+#[test]
+fn a_judge_sees_an_empty_reply_and_who_spoke_beside_a_result() {
+    let mock = Mock::passing();
+    let project = Project::judged_by(&mock);
+    let mixed =
+        json!([{"type": "tool_result", "tool_use_id": "1", "content": "ok"}, {"type": "text", "text": "Also 2"}]);
+    let messages = [
+        said("user", "Hi"),
+        said("assistant", ""),
+        said("user", "Pay"),
+        called("pay", json!({})),
+        said("user", mixed),
+        said("assistant", "Done"),
+    ];
+    project.rows("a.jsonl", [json!({"messages": messages})]).run("judge a.jsonl --rubric conversation").exits(0);
+    let prompt = mock.calls()[0].prompt();
+    assert!(
+        prompt.contains("user: Hi\nassistant: (an empty reply)") && prompt.contains("\nuser: Also 2\n"),
+        "{prompt}"
+    );
+}
+
+#[test]
 fn the_labelling_sheet_lays_the_conversation_out() {
     let mock = Mock::start(Answer::fail);
     let project = Project::judged_by(&mock);

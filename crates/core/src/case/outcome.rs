@@ -194,6 +194,9 @@ pub struct Answer {
     /// The passages that the agent retrieved, for graders of faithfulness.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub context: Option<Passages>,
+    /// The other keys of the object that the agent gave, until they have been searched for tool calls.
+    #[serde(skip)]
+    pub beside: Map<String, Value>,
 }
 
 impl Answer {
@@ -215,7 +218,7 @@ impl Answer {
         let elapsed_ms = fields.get("elapsed_ms").and_then(Value::as_f64);
         let trace = match fields.remove("trace") {
             Some(steps @ Value::Array(_)) => Some(serde_json::json!({"steps": steps})),
-            Some(Value::Null) | None => fields.get("steps").is_some_and(Value::is_array).then_some(fields.into()),
+            Some(Value::Null) | None => fields.get("steps").is_some_and(Value::is_array).then(|| fields.clone().into()),
             trace => trace,
         };
         let trace: Option<Trace> = trace
@@ -224,7 +227,7 @@ impl Answer {
             .map_err(|error| Error::invalid(format!("its trace cannot be read: {error}")))?;
         let mut trace = trace.unwrap_or_default();
         trace.duration_ms = trace.duration_ms.or(elapsed_ms);
-        Ok(Self { output: text(output), trace, cost_usd, context })
+        Ok(Self { output: text(output), trace, cost_usd, context, beside: fields })
     }
 }
 

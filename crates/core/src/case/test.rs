@@ -163,7 +163,7 @@ impl Test {
             metadata: answer.trace.metadata.clone(),
         };
         let cost_usd = Effort::of(answers).cost_usd;
-        Answer { output: answer.output.clone(), trace, cost_usd, context: answer.context.clone() }
+        Answer { output: answer.output.clone(), trace, cost_usd, context: answer.context.clone(), beside: Map::new() }
     }
 
     /// The test without its checks, its custom graders and its answers.

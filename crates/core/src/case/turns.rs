@@ -41,20 +41,21 @@ impl Case {
     /// Every turn in which something happened.
     pub fn turns(&self) -> Vec<Turn<'_>> {
         let mut turns = vec![Turn { number: 0, events: Vec::new() }];
+        let last_turn = self.last_turn();
         let last = [("user", self.input.as_str()), ("assistant", self.words_of_output())];
         let last = last.into_iter().map(|(role, text)| (role, Cow::from(text)));
         for (role, text) in self.history.iter().map(said).chain(last).chain(self.closing.iter().map(said)) {
             if role == "user" {
                 turns.push(Turn { number: turns.len() as u32, events: Vec::new() });
             }
-            if !text.is_empty() {
-                turns
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|turn| turn.events.push(Event::Said { role, text: text.clone() }));
+            let Some(turn) = turns.last_mut() else { continue };
+            let is_asked = matches!(turn.events.first(), Some(Event::Said { role: "user", .. }));
+            let is_call = turn.number == last_turn && self.ends_on_a_call();
+            // An empty reply to the user is kept, since it may be the fault.
+            if !text.is_empty() || role == "assistant" && is_asked && !is_call {
+                turn.events.push(Event::Said { role, text });
             }
         }
-        let last_turn = self.last_turn();
         let mut steps = vec![Vec::new(); turns.len()];
         for step in self.steps().iter().filter(|step| step.kind != StepKind::LlmCall) {
             steps[step.earlier_turn.map_or(last_turn, |turn| turn.min(last_turn)) as usize].push(Event::Did(step));
@@ -114,7 +115,13 @@ fn said(message: &Message) -> (&str, Cow<'_, str>) {
 impl Event<'_> {
     fn messages(&self, phrases: &Phrases) -> Vec<Message> {
         let step = match self {
+            Self::Said { role, text } if text.is_empty() => {
+                return vec![Message::new(role, phrases.get("empty_reply"))];
+            }
             Self::Said { role, text } => return vec![Message::new(role, text.clone())],
+            Self::Did(Step { kind: StepKind::HumanInput, input: Some(text), .. }) => {
+                return vec![Message::new("user", text)];
+            }
             Self::Did(step) => step,
         };
         let result =

@@ -247,6 +247,8 @@ fn compare(path: &str, wanted: Option<&Value>, given: Option<&Value>, found: &mu
             }
         }
         (Some(Value::Number(a)), Some(Value::Number(b))) if (a.is_f64() || b.is_f64()) && a.as_f64() == b.as_f64() => {}
+        // A strict schema, and a Parquet file, give null for an argument that was left out.
+        (None, Some(Value::Null)) => {}
         _ if wanted == given => {}
         (Some(wanted), Some(given)) => found.push(format!("`{path}` is {}, not {}", show(given), show(wanted))),
         (_, Some(given)) => found.push(format!("`{path}` is {}, and is not expected", show(given))),

@@ -4,7 +4,6 @@ use super::{Ask, RubricPrompts, Sheet, Slot, checklist, evidence, requests::deci
 use crate::{
     About, Bands, Case, Criterion, Decision, Evidence, Finish, Grade, Narrow, Reply, Request, Rubric, Scale, Spend,
     Status,
-    conversation::turns_in,
     prompt::Phrases,
     reply::{Reading, Unreadable, read_grade, read_grades},
     verdict::reaches,
@@ -38,11 +37,11 @@ impl Finding {
         Self(Grade { status, score, explanation, issues, probability: Some(probability), ..Grade::default() })
     }
 
-    /// Takes the turn that the judge named, if the conversation has such a turn.
+    /// Takes the turn that the judge named, if the assistant had such a turn.
     fn with_turn(mut self, case: &Case) -> Self {
         let key = self.0.extra.keys().position(|key| key.eq_ignore_ascii_case("turn"));
         let named = key.and_then(|key| self.0.extra.shift_remove_index(key)).map(|(_, turn)| turn).unwrap_or_default();
-        let turns = 1..=case.last_turn() + turns_in(&case.closing);
+        let turns = 1..=case.last_turn();
         self.0.turn =
             named.trim_matches(|c: char| !c.is_ascii_digit()).parse().ok().filter(|turn| turns.contains(turn));
         self

@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
-use assize_core::{Case, Error, Passages, Result, Rival, Trace, conversation::without_reasoning};
-use serde_json::{Map, Value};
+use assize_core::{
+    Case, Error, Passages, Result, Rival, Trace, Transcribed, conversation::without_reasoning, text::decoded,
+};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
 
 use super::{
     Shape, images, lists,
@@ -12,7 +15,7 @@ use super::{
 };
 use crate::{
     Row,
-    chat::{self, Found, Transcript},
+    chat::{self, Found, Transcript, envelope},
     fields::{Field, names},
     row::{Cell, same_name},
 };
@@ -53,18 +56,28 @@ pub(super) fn case(mut row: Row, mapping: &Mapping, folder: Option<&Path>) -> Re
 
     let mut said = Said { input: None, output: None };
     let mut messages = Vec::new();
-    match lists::unpacked(take(Field::Input), chat::is_transcript) {
+    let input = take(Field::Input);
+    match lists::opened(&input, envelope::request) {
         // ragas gives a whole conversation this header.
-        Ok(list) => messages.push(Messages { list, is_prompt: !same_name(mapping.header(Field::Input), "user_input") }),
-        Err(input) => said.input = present(input).map(|input| content(input, &mut found)),
+        Some(list) => {
+            messages.push(Messages { list, is_prompt: !same_name(mapping.header(Field::Input), "user_input") })
+        }
+        None => said.input = present(input).map(|input| content(input, &mut found)),
     }
     messages.extend(lists::structured(take(Field::Messages)).map(|list| Messages { list, is_prompt: false }));
-    match lists::unpacked(take(output), |value| mapping.shape != Shape::Pair && chat::is_reply(value)) {
-        Ok(reply) => {
-            let earlier = messages.pop();
-            messages.push(Messages::with_reply(earlier, said.input.clone(), reply));
-        }
-        Err(output) => said.output = present(output).map(|output| answer(output, &mut found)),
+    let given = present(take(output));
+    let reply = match &given {
+        _ if mapping.shape == Shape::Pair => None,
+        Some(cell) => reply_in(cell, &mut case, mapping.shape),
+        None => take_reply_columns(&mut case.extra),
+    };
+    let (stands_apart, is_reply) = (given.is_some() || reply.is_some(), reply.is_some());
+    match reply {
+        Some(reply) => Messages::add_reply(&mut messages, reply, &mut said, &mut found).map_err(within(output))?,
+        None => said.output = given.map(|output| answer(output, &mut found)),
+    }
+    if is_reply || !messages.is_empty() {
+        case.transcript = Some(if stands_apart { Transcribed::Prompt } else { Transcribed::Whole });
     }
     let mut system = take(system);
     if !messages.is_empty() {
@@ -72,7 +85,9 @@ pub(super) fn case(mut row: Row, mapping: &Mapping, folder: Option<&Path>) -> Re
         for messages in messages {
             messages.fill(&mut case, &mut said, mapping.shape, &mut found).map_err(within(field))?;
         }
-        system = transcript::add_system_prompt(&mut case, system, &mut found);
+        let is_prompt;
+        (system, is_prompt) = transcript::add_system_prompt(&mut case, system, &mut found);
+        mapping.system_held_a_prompt.update(|before| before || is_prompt);
     }
     case.system = name(system);
     case.input = match (name(take(Field::Instruction)), said.input) {
@@ -92,6 +107,27 @@ pub(super) fn case(mut row: Row, mapping: &Mapping, folder: Option<&Path>) -> Re
     Ok(case)
 }
 
+/// The messages of the reply in an output's `cell`, with the tool calls that are written into it or stand beside it.
+fn reply_in(cell: &Cell, case: &mut Case, shape: Shape) -> Option<Result<Value, String>> {
+    lists::opened(cell, envelope::reply).or_else(|| {
+        let calls = case.extra.get("tool_calls").cloned().map(decoded).filter(chat::are_recorded_calls);
+        let calls = calls.filter(|_| shape != Shape::Inputs && case.trace.is_none())?;
+        case.extra.shift_remove("tool_calls");
+        let words = (!cell.is_blank()).then(|| json!({"role": "assistant", "content": cell.text()}));
+        Some(Ok([json!({"role": "assistant", "tool_calls": calls})].into_iter().chain(words).collect()))
+    })
+}
+
+/// The reply, where a row with no output is the body of one, with the request's messages added.
+fn take_reply_columns(columns: &mut Map<String, Value>) -> Option<Result<Value, String>> {
+    if !envelope::REPLY_KEYS.iter().any(|key| columns.contains_key(*key)) {
+        return None;
+    }
+    let reply = envelope::reply(&columns.iter().map(|(header, value)| (header, decoded(value.clone()))).collect())?;
+    columns.retain(|header, _| !envelope::REPLY_KEYS.contains(&header.as_str()));
+    Some(reply)
+}
+
 fn other_columns(row: &mut Row, mapping: &Mapping) -> Map<String, Value> {
     let others = row.headers.names.iter().zip(&mut row.cells).enumerate();
     let others = others.filter(|(column, (_, cell))| **cell != Cell::Absent && !mapping.is_mapped(*column));
@@ -107,6 +143,15 @@ fn take_written_fields(case: &mut Case, found: &mut Found<'_>) -> Result<()> {
         case.closing = said.history;
         case.extra.shift_remove("closing");
     }
+    if let Some(kind) = case
+        .extra
+        .get("transcript")
+        .filter(|kind| kind.is_string())
+        .and_then(|kind| Transcribed::deserialize(kind).ok())
+    {
+        case.transcript = Some(kind);
+        case.extra.shift_remove("transcript");
+    }
     if let Some(cause) = case.extra.get("unreadable").and_then(Value::as_str).filter(|cause| cause.contains(' ')) {
         found.fault(cause);
         case.extra.shift_remove("unreadable");
@@ -120,11 +165,18 @@ fn take_written_fields(case: &mut Case, found: &mut Found<'_>) -> Result<()> {
 
 /// A cell's text, where it may also be the parts of a message.
 fn content(cell: Cell, found: &mut Found<'_>) -> String {
-    lists::unpacked(cell, chat::is_content).map_or_else(Cell::into_text, |parts| chat::text_of(&parts, found))
+    let parts = lists::opened(&cell, |parts| chat::is_content(parts).then(|| parts.clone()));
+    parts.map_or_else(|| cell.into_text(), |parts| chat::text_of(&parts, found))
 }
 
+/// The answer in a cell, which may be the body of a reply.
 fn answer(cell: Cell, found: &mut Found<'_>) -> String {
-    let mut text = content(cell, found);
+    let reply = lists::opened(&cell, envelope::reply).map(|reply| {
+        let events = reply.and_then(|messages| chat::events(&messages, found).map_err(|error| error.message));
+        let events = events.inspect_err(|cause| found.fault(cause)).unwrap_or_default();
+        Transcript::new(events).into_last().answer().unwrap_or_default()
+    });
+    let mut text = reply.unwrap_or_else(|| cell.into_text());
     text.drain(..text.len() - without_reasoning(&text).len());
     text
 }

@@ -2,7 +2,7 @@
 
 use assize_core::{
     Case,
-    image::{INPUT_COLUMNS, OUTPUT_COLUMNS},
+    image::{INPUT_COLUMNS, OUTPUT_COLUMNS, starts_as_base64},
 };
 use serde_json::Value;
 
@@ -70,9 +70,8 @@ fn take(case: &mut Case, names: &[&str], found: &mut Found<'_>) -> Vec<String> {
     markers
 }
 
-/// Hugging Face's data sets hold an image as `bytes` and `path`. Bare Base64 is known by how each image type begins.
+/// Hugging Face's data sets hold an image as `bytes` and `path`.
 fn location(image: &Value) -> Option<&str> {
     let name = image.as_str().or_else(|| ["bytes", "url", "path"].iter().find_map(|key| image[key].as_str()))?;
-    let is_base64 = ["iVBORw0KGgo", "/9j/", "R0lGOD", "UklGR"].iter().any(|start| name.starts_with(start));
-    (is_base64 || Found::is_image(name)).then_some(name)
+    (starts_as_base64(name) || Found::is_image(name)).then_some(name)
 }

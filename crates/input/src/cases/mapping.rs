@@ -28,6 +28,7 @@ pub(super) struct Mapping {
     pub shape: Shape,
     /// The `place` column of a file that `assize read` wrote.
     pub place: Option<usize>,
+    pub system_held_a_prompt: std::cell::Cell<bool>,
     /// Where the first row stands.
     first: Place,
 }
@@ -49,7 +50,9 @@ impl Mapping {
             columns.extend(find(names)?.map(|column| (names.field, column)));
         }
         let first = earlier.map_or(row.place, |earlier| earlier.first);
-        let mut mapping = Self { headers: Arc::clone(&row.headers), columns, shape, place, first };
+        let system_held_a_prompt = earlier.map(|earlier| earlier.system_held_a_prompt.clone()).unwrap_or_default();
+        let mut mapping =
+            Self { headers: Arc::clone(&row.headers), columns, shape, place, first, system_held_a_prompt };
         if given(overrides, "input")?.is_none() && place.is_none() {
             mapping.add_instruction(overrides);
         }
@@ -185,7 +188,9 @@ impl Mapping {
 }
 
 fn holds_transcript(row: &Row, column: usize) -> bool {
-    row.cells.get(column).is_some_and(|cell| lists::unpacked(cell.clone(), chat::is_transcript).is_ok())
+    row.cells
+        .get(column)
+        .is_some_and(|cell| lists::opened(cell, |value| chat::is_transcript(value).then_some(())).is_some())
 }
 
 /// The `place` column, if `row` was written by `assize read`. Such a row has each field under the field's own name.

@@ -8,11 +8,11 @@ mod lists;
 mod mapping;
 mod transcript;
 
-use assize_core::{Case, Error, LeftoverKind, Reading, Result};
+use assize_core::{Case, Error, LeftoverKind, Reading, Result, Transcribed};
 use ids::Ids;
 use mapping::Mapping;
 
-use crate::{Source, Table, columns::Columns, read_rows, row::Cell, table::JsonHasher};
+use crate::{Source, Table, columns::Columns, fields::Field, read_rows, row::Cell, table::JsonHasher};
 
 /// How to read a file as cases.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -48,10 +48,11 @@ pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) 
     crate::fields::check_overrides(&options.columns)?;
     let name = source.name();
     let mut ids = Ids::default();
-    let (mut with_images, mut unreadable) = (0, 0);
+    let (mut with_images, mut unreadable, mut whole_transcripts) = (0, 0, false);
     let mut give = |mut case: Case| {
         with_images += u64::from(!case.images.is_empty());
         unreadable += u64::from(case.unreadable.is_some());
+        whole_transcripts |= case.transcript == Some(Transcribed::Whole);
         ids.assign(&mut case)?;
         each(case)
     };
@@ -83,6 +84,7 @@ pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) 
         leftovers,
         leftover_count,
         cases_left_out,
+        whole_transcripts,
         with_images,
         unreadable,
     })
@@ -111,6 +113,10 @@ fn mapped_cases(
         give(build::case(row, mapping, folder.as_deref()).map_err(|error| error.at(place).at(&name))?)
     })?;
     table.leave_all(notes);
+    // So that to withhold the column is to withhold the prompt.
+    if let Some(mapping) = mapping.as_ref().filter(|mapping| mapping.system_held_a_prompt.get()) {
+        table.former_columns.push(("system_prompt".to_owned(), mapping.header(Field::System).to_owned()));
+    }
     let columns = mapping.map(|mapping| mapping.finish(options)).transpose().map_err(|error| error.at(&name))?;
     Ok((table, columns.unwrap_or_default()))
 }

@@ -47,12 +47,36 @@ pub(super) struct Messages {
 
 impl Messages {
     /// The messages so far, or else the row's `input`, followed by those of a `reply`.
-    pub fn with_reply(earlier: Option<Self>, input: Option<String>, reply: Value) -> Self {
+    fn with_reply(earlier: Option<Self>, input: Option<String>, reply: Value) -> Self {
         let mut list = earlier.map_or_else(|| json!([{"role": "user", "content": input}]), |earlier| earlier.list);
         if let (Value::Array(list), Value::Array(reply)) = (&mut list, reply) {
             list.extend(reply);
         }
         Self { list, is_prompt: false }
+    }
+
+    /// Adds a `reply` to what a row has given. Words alone are its output. With anything more, it ends the transcript.
+    pub fn add_reply(
+        all: &mut Vec<Self>,
+        reply: Result<Value, String>,
+        said: &mut Said,
+        found: &mut Found<'_>,
+    ) -> Result<()> {
+        let reply = reply.inspect_err(|cause| found.fault(cause)).unwrap_or_else(|_| json!([]));
+        let transcript = Transcript::new(chat::events(&reply, found)?);
+        if transcript.has_question() {
+            all.pop();
+            all.push(Self { list: reply, is_prompt: false });
+            return Ok(());
+        }
+        let turn = transcript.into_last();
+        if turn.steps.is_empty() {
+            said.output = Some(turn.words().unwrap_or_default());
+        } else {
+            let earlier = all.pop();
+            all.push(Self::with_reply(earlier, said.input.clone(), reply));
+        }
+        Ok(())
     }
 
     /// Takes what the row's columns did not give: the last question that was answered, its answer, the turns before it
@@ -105,8 +129,8 @@ impl Messages {
 }
 
 /// Puts the system prompt that stands beside a transcript at the start of its history. `system` is the cell of that
-/// name, and is given back unless it is the prompt.
-pub(super) fn add_system_prompt(case: &mut Case, system: Cell, found: &mut Found<'_>) -> Cell {
+/// name. Gives who wrote the output, and whether that cell was the prompt.
+pub(super) fn add_system_prompt(case: &mut Case, system: Cell, found: &mut Found<'_>) -> (Cell, bool) {
     let model = ["model", "model_name", "modelId"].into_iter().find_map(|name| case.column(name)?.as_str());
     let is_prompt = match &system {
         Cell::Text(text) => !is_a_name(text) || model.is_some() && text.trim().contains(' '),
@@ -130,12 +154,16 @@ pub(super) fn add_system_prompt(case: &mut Case, system: Cell, found: &mut Found
     if !prompt.trim().is_empty() && !case.history.iter().any(|said| said.is_instruction() && said.text() == prompt) {
         case.history.insert(0, Message::new("system", prompt));
     }
-    system
+    (system, is_prompt)
 }
 
 /// Whether a `system` cell names who wrote the output, as `GPT-4o (RAG)` does, and is not a prompt.
 fn is_a_name(text: &str) -> bool {
-    let (text, words) = (text.trim(), text.split_whitespace().count());
+    let (text, words) = (text.trim(), text.split_whitespace().collect::<Vec<_>>());
     let is_versioned = text.contains(|c: char| c.is_ascii_digit() || "(+_".contains(c));
-    text.len() <= 60 && !text.ends_with(['.', '!', '?', ':', '。']) && (words <= 2 || words <= 4 && is_versioned)
+    let is_sentence = matches!(words[..], [first, second] if first.starts_with(char::is_uppercase) && first.ends_with(char::is_lowercase) && second.chars().all(char::is_lowercase));
+    // Chinese, Japanese and Thai put no spaces between words.
+    let is_unspaced_prose = text.chars().filter(|c| c.len_utf8() > 2).count() > 7;
+    let is_short = words.len() <= 2 && !is_sentence || words.len() <= 4 && is_versioned;
+    text.len() <= 60 && !text.ends_with(['.', '!', '?', ':', '。']) && is_short && !is_unspaced_prose
 }

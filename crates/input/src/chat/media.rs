@@ -35,6 +35,11 @@ impl<'a> Found<'a> {
         case.lift_images();
     }
 
+    /// The error is what was not understood.
+    pub(super) fn into_images(self) -> Result<Vec<Image>, String> {
+        self.unreadable.map_or(Ok(self.images), Err)
+    }
+
     pub fn markers(&self) -> impl Iterator<Item = String> {
         self.images.iter().map(Image::marker)
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use assize_core::{literal, text::decoded};
 use serde_json::{Value, json};
 
 use super::{Event, Found, first, items, list, parts, string, tags, tools};
@@ -54,8 +55,17 @@ pub(crate) fn is_transcript(value: &Value) -> bool {
     items.iter().any(|item| has_content(item) || items::is_call(item)) && items.iter().all(is_item)
 }
 
+/// Whether it is one message of the assistant's, as an API writes it.
+pub(super) fn is_assistants(message: &Value) -> bool {
+    let inner = unwrapped(message).0;
+    let is_ours = inner["speaker"].is_null() && inner["role"] != "agent";
+    let has_body =
+        ["content", "parts", "tool_calls"].iter().any(|key| inner.get(key).is_some()) || inner["from"] == "gpt";
+    message.is_object() && is_ours && has_body && role(message).is_some_and(|role| role == "assistant")
+}
+
 /// Whether it is messages in which only the assistant and its tools speak.
-pub(crate) fn is_reply(value: &Value) -> bool {
+pub(super) fn is_reply(value: &Value) -> bool {
     let is_own = |item| role(item).is_none_or(|role| ["assistant", "tool", "function_call"].contains(&role.as_str()));
     is_transcript(value) && value.as_array().into_iter().flatten().all(is_own)
 }
@@ -74,6 +84,13 @@ pub(super) fn read(message: &Value, found: &mut Found<'_>, events: &mut Vec<Even
     let pair = message.as_array().map(|pair| json!({"content": pair[1]}));
     let message = pair.as_ref().unwrap_or(unwrapped(message).0);
     let content = first(message, &CONTENT).or_else(|| first(&message["audio"], &["transcript"]));
+    // In OpenAI's Harmony format, reasoning is a message of its own.
+    if message["channel"] == "analysis" && role == "assistant" && calls_beside(message).is_empty() {
+        return;
+    }
+    let written_out = content.and_then(Value::as_str).filter(|text| role != "tool" && text.starts_with('['));
+    let written_out = written_out.and_then(literal::parse).filter(parts::is_content);
+    let content = written_out.as_ref().or(content);
     let mut own = Vec::new();
     match (role.as_str(), content) {
         ("tool", content) if !content.is_some_and(parts::holds_results) => {
@@ -83,7 +100,7 @@ pub(super) fn read(message: &Value, found: &mut Found<'_>, events: &mut Vec<Even
         ("user", content) if let Some(results) = tags::results(content) => own = results,
         (_, Some(content)) => parts::read(content, &role, found, &mut own),
         (_, None) if !message["audio"].is_null() => found.not_understood("audio"),
-        (_, None) if message.get("content").is_none() && calls_beside(message).next().is_none() && role != "system" => {
+        (_, None) if message.get("content").is_none() && calls_beside(message).is_empty() && role != "system" => {
             found.not_understood("a message with no content");
         }
         (_, None) => {}
@@ -96,8 +113,15 @@ pub(super) fn read(message: &Value, found: &mut Found<'_>, events: &mut Vec<Even
     // LangChain may write one call both in the content and beside it.
     let id = |event: &Event| if let Event::Call(id, _) = event { id.clone() } else { None };
     let known: HashSet<_> = own.iter().filter_map(id).collect();
-    let calls = calls_beside(message).map(|call| tools::call(call, found));
+    let calls = calls_beside(message).into_iter().map(|call| tools::call(&call, found));
     own.extend(calls.filter(|call| id(call).is_none_or(|id| !known.contains(&id))));
+    // In Vercel's form, the calls and their results came before the message's words.
+    let mut invoked = Vec::new();
+    for call in list(message, "toolInvocations") {
+        invoked.push(tools::call(call, found));
+        invoked.extend(call.get("result").map(|result| tools::result(call, Some(result), found)));
+    }
+    events.append(&mut invoked);
 
     let has_results = own.iter().any(|event| matches!(event, Event::Result(_)));
     if own.is_empty() {
@@ -113,12 +137,18 @@ pub(super) fn read(message: &Value, found: &mut Found<'_>, events: &mut Vec<Even
 }
 
 /// LangChain keeps the provider's own form of the same calls under `additional_kwargs`.
-fn calls_beside(message: &Value) -> impl Iterator<Item = &Value> {
-    fn of(message: &Value) -> impl Iterator<Item = &Value> {
-        let lists = ["tool_calls", "toolCalls", "invalid_tool_calls"].into_iter().flat_map(|key| list(message, key));
-        lists.chain(first(message, &["function_call"]))
-    }
-    of(if of(message).next().is_some() { message } else { &message["additional_kwargs"] })
+fn calls_beside(message: &Value) -> Vec<Value> {
+    let of = |message: &Value| -> Vec<Value> {
+        let keys = ["tool_calls", "toolCalls", "invalid_tool_calls", "function_call"];
+        let calls = keys.into_iter().flat_map(|key| match decoded(message[key].clone()) {
+            Value::Array(calls) => calls,
+            Value::String(text) if text.trim().is_empty() => Vec::new(),
+            one @ (Value::Object(_) | Value::String(_)) => vec![one],
+            _ => Vec::new(),
+        });
+        calls.filter(|call| *call != json!({})).collect()
+    };
+    Some(of(message)).filter(|calls| !calls.is_empty()).unwrap_or_else(|| of(&message["additional_kwargs"]))
 }
 
 /// Texts that follow one another are one.

@@ -68,11 +68,19 @@ fn kind(part: &Value) -> Option<(Kind, &Value)> {
     Some((kind, body))
 }
 
-/// Whether a cell is the content of a message, and not a structured answer: typed parts, with text or an image among them.
+/// Whether a cell is the content of a message, and not a structured answer: typed parts, as an API writes them.
 pub(crate) fn is_content(value: &Value) -> bool {
     let parts = value.as_array().map_or(&[][..], Vec::as_slice);
     let is_plain = |part: &Value| match kind(part) {
-        Some((Kind::Text, _)) => part.as_object().is_some_and(|fields| fields.len() == 2) && part["text"].is_string(),
+        Some((Kind::Text, _)) => {
+            let is_usual = |key: &String| {
+                ["type", "text", "citations", "annotations", "logprobs", "cache_control"].contains(&key.as_str())
+            };
+            part["text"].is_string() && part.as_object().is_some_and(|fields| fields.keys().all(is_usual))
+        }
+        Some((Kind::Call, _)) => part["type"] == "tool_use" && part["id"].is_string(),
+        Some((Kind::Result, _)) => part["tool_use_id"].is_string(),
+        Some((Kind::Unseen, _)) => part["thinking"].is_string(),
         Some((Kind::Image, _)) => first(part, &["image_url", "source", "base64"]).is_some(),
         _ => false,
     };

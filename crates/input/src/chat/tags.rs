@@ -6,13 +6,15 @@ use serde_json::Value;
 use super::{Event, Found, ToolResult, tools};
 
 const CALL: (&str, &str) = ("<tool_call>", "</tool_call>");
+/// Glaive's tag, which has no end.
+const OPEN_CALL: &str = "<functioncall>";
 const RESULT: (&str, &str) = ("<tool_response>", "</tool_response>");
 
 /// Adds the assistant's words without its reasoning, and each call among them.
 pub(super) fn assistant_text(text: &str, found: &mut Found<'_>, events: &mut Vec<Event>) {
     let said = |text: &str| Event::Said { role: "assistant".to_owned(), text: text.to_owned() };
-    let whole = without_reasoning(text);
-    let mut rest = whole;
+    let whole = without_reasoning(text).replace(OPEN_CALL, CALL.0).replace("<|endoftext|>", "");
+    let mut rest = whole.as_str();
     // A tag within backticks is being talked about.
     while let Some((before, after)) = rest.split_once(CALL.0).filter(|(before, _)| !is_in_code(before)) {
         events.extend(Some(before.trim()).filter(|words| !words.is_empty()).map(said));
@@ -23,6 +25,11 @@ pub(super) fn assistant_text(text: &str, found: &mut Found<'_>, events: &mut Vec
     if !rest.is_empty() || rest.len() == whole.len() {
         events.push(said(rest));
     }
+}
+
+pub(super) fn has_call(text: &str) -> bool {
+    text.split_once(CALL.0)
+        .is_some_and(|(before, after)| !is_in_code(before) && after.trim_start().starts_with(['{', '[']))
 }
 
 fn is_in_code(before: &str) -> bool {

@@ -16,7 +16,8 @@ pub(super) fn call_of(id: Option<&str>, name: &str, arguments: Option<Value>) ->
 
 pub(super) fn call(call: &Value, found: &mut Found<'_>) -> Event {
     let inner = first(call, &["function", "custom"]).filter(|inner| inner.is_object()).unwrap_or(call);
-    let name = string(inner, &["name", "function", "toolName", "tool_name", "toolType", "tool_type"]);
+    let bare_name = call.as_str().filter(|name| !name.contains([' ', '{', '(']));
+    let name = string(inner, &["name", "function", "toolName", "tool_name", "toolType", "tool_type"]).or(bare_name);
     if name.is_none() {
         found.not_understood("a tool call with no name");
     }
@@ -24,12 +25,21 @@ pub(super) fn call(call: &Value, found: &mut Found<'_>) -> Event {
         first(inner, &["arguments", "input", "args", "parameters", "server_tool_call"]).cloned().map(decoded);
     let id = string(call, &["call_id", "toolUseId", "toolCallId", "id"]);
     let mut event = call_of(id, name.unwrap_or_default(), arguments);
-    // LangChain's record of a call that it could not parse, and so never ran.
-    if let (Event::Call(_, step), true) = (&mut event, call["type"] == "invalid_tool_call") {
+    // The model did not finish writing such a call, or LangChain could not parse it, so it never ran.
+    if let (Event::Call(_, step), true) =
+        (&mut event, call["type"] == "invalid_tool_call" || call["status"] == "incomplete")
+    {
         step.status = StepStatus::Failure;
         step.error = string(call, &["error"]).map(str::to_owned);
     }
     event
+}
+
+/// Whether it is calls as an API recorded them. A list with only names and arguments may be the calls that are expected.
+pub(crate) fn are_recorded_calls(calls: &Value) -> bool {
+    let is_recorded =
+        |call: &Value| call["function"].is_object() || first(call, &["id", "call_id"]).and(call.get("name")).is_some();
+    calls.as_array().is_some_and(|calls| !calls.is_empty() && calls.iter().all(is_recorded))
 }
 
 /// `holder` is the message, the part or the item that has the result's `content`.
@@ -66,11 +76,15 @@ fn value(content: &Value, found: &mut Found<'_>) -> Value {
 
 /// A tool's own data, without what only its provider can read, and with a marker for each image.
 fn readable(value: Value, found: &mut Found<'_>) -> Value {
+    let is_mcp_media = value["data"].is_string() && first(&value, &["mimeType", "mime_type"]).is_some();
     match value {
         Value::Array(items) => items.into_iter().map(|item| readable(item, found)).collect(),
-        _ if value["type"] == "computer_screenshot" || value["type"] == "image" && value["source"].is_object() => {
+        _ if value["type"] == "computer_screenshot"
+            || value["type"] == "image" && (value["source"].is_object() || is_mcp_media) =>
+        {
             found.image_part(&value).into()
         }
+        _ if value["type"] == "audio" && is_mcp_media => found.blob(&value).into(),
         _ if value["type"] == "document" && value["source"].is_object() => parts::document(&value, found).into(),
         Value::Object(mut fields) => {
             fields

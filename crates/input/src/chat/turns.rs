@@ -20,6 +20,8 @@ pub(crate) struct Turn {
     pub question: Option<String>,
     /// Messages in other roles, such as the system prompt.
     others: Vec<Message>,
+    /// Those that came after all that the assistant did.
+    later: Vec<Message>,
     pub steps: Vec<Step>,
     /// What the assistant said after its last call.
     words: Vec<String>,
@@ -62,21 +64,57 @@ fn note(text: String) -> Step {
 impl Transcript {
     pub fn new(events: impl IntoIterator<Item = Event>) -> Self {
         let mut transcript = Self { turns: vec![Turn::default()], waiting: VecDeque::new() };
-        for event in events {
-            transcript.add(event);
+        let mut events = events.into_iter().peekable();
+        while let Some(event) = events.next() {
+            match event {
+                // ShareGPT gives the results of parallel calls as one list.
+                Event::Result(ToolResult { call: None, name: None, value: Value::Array(values), failed })
+                    if transcript.awaits(values.len()) && !matches!(events.peek(), Some(Event::Result(_))) =>
+                {
+                    for value in values {
+                        transcript.add(Event::Result(ToolResult { value, failed, ..ToolResult::default() }));
+                    }
+                }
+                event => transcript.add(event),
+            }
         }
+        transcript.mark_unfinished();
         transcript
+    }
+
+    /// Whether the assistant has just made `count` calls at once.
+    fn awaits(&self, count: usize) -> bool {
+        let Some(Turn { steps, last_act: Some(act), has_result: false, .. }) = self.turns.last() else { return false };
+        count > 1 && steps[*act..].iter().filter(|step| step.is_tool_call()).count() == count
+    }
+
+    /// A call with no result did not finish, unless the transcript ends on it or is of a kind that records no results.
+    fn mark_unfinished(&mut self) {
+        let has_results = self.turns.iter().flat_map(|turn| &turn.steps).any(|step| step.tool_result.is_some());
+        let last = self.turns.len() - 1;
+        let ending = self.turns[last].last_act.filter(|_| self.turns[last].words.is_empty());
+        for &(_, number, step) in &self.waiting {
+            let turn = &mut self.turns[number];
+            let is_ending = number == last && ending.is_some_and(|act| step >= act);
+            let was_interrupted = turn.words.is_empty() && ending.is_none();
+            if !is_ending && (has_results || was_interrupted) && turn.steps[step].status == StepStatus::Success {
+                turn.steps[step].status = StepStatus::Pending;
+            }
+        }
     }
 
     fn add(&mut self, event: Event) {
         let number = self.turns.len() - 1;
         let turn = &mut self.turns[number];
+        if matches!(&event, Event::Call(..)) || matches!(&event, Event::Said { role, .. } if role == "assistant") {
+            turn.others.append(&mut turn.later);
+        }
         match event {
             Event::Said { role, text } if role == "user" => {
                 self.turns.push(Turn { question: Some(text), ..Turn::default() })
             }
             Event::Said { role, text } if role == "assistant" => turn.words.push(text),
-            Event::Said { role, text } => turn.others.extend((!text.is_empty()).then(|| Message::new(&role, text))),
+            Event::Said { role, text } => turn.later.extend((!text.is_empty()).then(|| Message::new(&role, text))),
             Event::Aside(text) => {
                 turn.steps.push(Step { kind: StepKind::HumanInput, input: Some(text), ..Step::default() })
             }
@@ -137,6 +175,11 @@ impl Transcript {
         self.turns.iter().enumerate().rfind(|(_, turn)| turn.question.is_some() && turn.is_answered())
     }
 
+    /// Whether the user says anything.
+    pub fn has_question(&self) -> bool {
+        self.turns.len() > 1
+    }
+
     /// The last turn, whether or not the user began it.
     pub fn into_last(mut self) -> Turn {
         self.turns.pop().unwrap_or_default()
@@ -151,7 +194,7 @@ impl Transcript {
             let answer = turn.words().map(|words| Message::new("assistant", words));
             number += u32::from(turn.question.is_some());
             let question = turn.question.map(|question| Message::new("user", question));
-            case.history.extend(question.into_iter().chain(turn.others).chain(answer));
+            case.history.extend(question.into_iter().chain(turn.others).chain(answer).chain(turn.later));
             steps.extend(turn.steps.into_iter().map(|step| Step { earlier_turn: Some(number), ..step }));
         }
         let known: HashSet<_> = case.steps().iter().filter(|step| step.is_tool_call()).map(Step::call_text).collect();
@@ -159,10 +202,13 @@ impl Transcript {
             steps.clear();
         }
         let has_last_steps = case.steps().iter().any(|step| step.earlier_turn.is_none());
-        if let Some(last) = rest.next().filter(|_| !has_last_steps) {
-            steps.extend(
-                last.others.iter().map(|said| note(format!("{}: {}", said.role, said.text()))).chain(last.steps),
-            );
+        if let Some(mut last) = rest.next() {
+            if !last.is_answered() {
+                last.others.append(&mut last.later);
+            }
+            case.history.extend(last.others.extract_if(.., |said| said.is_instruction()));
+            let others = last.others.iter().map(|said| note(format!("{}: {}", said.role, said.text())));
+            steps.extend(others.chain(last.steps).filter(|_| !has_last_steps));
         }
         case.closing = rest.filter_map(|turn| Some(Message::new("user", turn.question?))).collect();
         if !steps.is_empty() {

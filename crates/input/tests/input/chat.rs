@@ -1,6 +1,6 @@
 //! Chat transcripts. `scripts/providers/capture_transcripts.py` makes those in `fixtures/transcripts` from each SDK's types.
 
-use assize_core::{Case, Step};
+use assize_core::{Case, Step, StepStatus};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -37,15 +37,15 @@ fn tool_calls_before_the_answer_become_the_trace() {
     assert_eq!((&step.tool_args, &step.tool_result), (&Some(json!({"city": "Oslo"})), &Some(json!("wet"))));
 }
 
-fn one(row: Value) -> Case {
+pub fn one(row: Value) -> Case {
     read("a.jsonl", row.to_string()).cases.remove(0)
 }
 
-fn said(role: &str, content: impl Into<Value>) -> Value {
+pub fn said(role: &str, content: impl Into<Value>) -> Value {
     json!({"role": role, "content": content.into()})
 }
 
-fn called(id: &str, name: &str) -> Value {
+pub fn called(id: &str, name: &str) -> Value {
     json!({"role": "assistant", "tool_calls": [{"id": id, "function": {"name": name, "arguments": "{}"}}]})
 }
 
@@ -57,7 +57,7 @@ fn calls(case: &Case) -> Vec<&Step> {
     case.steps().iter().filter(|step| step.is_tool_call() && step.tool_name.as_deref() != Some("retriever")).collect()
 }
 
-fn names(case: &Case) -> Vec<&str> {
+pub fn names(case: &Case) -> Vec<&str> {
     calls(case).iter().map(|call| call.tool_name.as_deref().unwrap()).collect()
 }
 
@@ -204,6 +204,110 @@ fn a_system_column_is_a_prompt_or_a_name() {
     for prompt in ["Be brief.", "You are a helpful assistant"] {
         assert_eq!((row(prompt).system, &*row(prompt).history[0].text()), (None, prompt));
     }
+}
+
+#[test]
+fn calls_are_found_in_a_string_an_object_and_other_kits_keys() {
+    let call = &called("1", "refund")["tool_calls"];
+    for message in [
+        json!({"role": "assistant", "content": "", "tool_calls": call.to_string()}),
+        json!({"role": "assistant", "content": "", "tool_calls": call[0]}),
+        json!({"role": "assistant", "content": "Done", "toolInvocations": [{"toolName": "refund", "args": {}, "result": "ok"}]}),
+        said("assistant", r#"<functioncall> {"name": "refund", "arguments": '{"order": 1}'} <|endoftext|>"#),
+        said("assistant", json!([{"type": "tool_use", "id": "1", "name": "refund", "input": {}}]).to_string()),
+    ] {
+        assert_eq!(names(&one(json!({"messages": [said("user", "Hi"), message]}))), ["refund"], "{message}");
+    }
+}
+
+#[test]
+fn harmonys_analysis_is_reasoning() {
+    let channel = |name: &str| json!({"role": "assistant", "channel": name, "content": name});
+    assert_eq!(one(json!({"messages": [said("user", "Hi"), channel("analysis"), channel("final")]})).output, "final");
+}
+
+#[test]
+fn a_result_tells_whether_its_call_failed() {
+    let failed = |result: &str| {
+        calls(&one(json!({"messages": [said("user", "Hi"), called("1", "refund"), returned("1", result)]})))[0].failed()
+    };
+    for result in [
+        "{'error': 'no'}",
+        "{'success': False}",
+        "{'error': 'no', 'at': datetime(2020, 1, 1)}",
+        "requests.exceptions.HTTPError: 500",
+        "<tool_use_error>no</tool_use_error>",
+        r#"{"status": "ERROR"}"#,
+        r#"{"status": "failed", "reason": "no"}"#,
+        r#"{"errors": [{"message": "no"}], "data": null}"#,
+        r#"[{"error": "no"}]"#,
+        r#""Error: no""#,
+        "ERROR - no",
+    ] {
+        assert!(failed(result), "{result}");
+    }
+    for result in ["{'error': None}", r#"{"payment": 7, "status": "failed"}"#, r#"{"errors": []}"#, "Error-free"] {
+        assert!(!failed(result), "{result}");
+    }
+}
+
+#[test]
+fn a_call_that_got_no_result_did_not_finish_where_results_are_recorded() {
+    let (user, done) = (said("user", "Hi"), said("assistant", "Done"));
+    let unfinished = |messages: Value| -> Vec<bool> {
+        calls(&one(json!({"messages": messages}))).iter().map(|call| call.status == StepStatus::Pending).collect()
+    };
+    assert_eq!(unfinished(json!([user, called("1", "a"), user, done])), [true]);
+    assert_eq!(unfinished(json!([user, called("1", "a"), called("2", "b"), returned("2", "ok"), done])), [true, false]);
+    assert_eq!(unfinished(json!([user, called("1", "a"), returned("1", "ok"), called("2", "b")])), [false, false]);
+    assert_eq!(unfinished(json!([user, called("1", "a"), user, called("2", "b")])), [false, false]);
+    assert_eq!(unfinished(json!([user, called("1", "a"), done])), [false]);
+}
+
+#[test]
+fn one_observation_answers_parallel_calls_in_order() {
+    let made = json!([{"name": "find", "arguments": {}}, {"name": "refund", "arguments": {}}]).to_string();
+    let turns = [("human", "Hi"), ("function_call", &made), ("observation", r#"[{"total": 3}, {"error": "no"}]"#)];
+    let case = one(json!({"conversations": turns.map(|(from, value)| json!({"from": from, "value": value}))}));
+    assert_eq!(calls(&case).iter().map(|call| call.failed()).collect::<Vec<_>>(), [false, true]);
+}
+
+#[test]
+fn a_later_system_message_keeps_its_place_and_its_role() {
+    let (user, done, rule) = (said("user", "Hi"), said("assistant", "Done"), said("system", "No refunds."));
+    let roles = |case: Case| case.history.into_iter().map(|message| message.role).collect::<Vec<_>>();
+    assert_eq!(roles(one(json!({"messages": [user, done, rule, user, done]}))), ["user", "assistant", "system"]);
+    let case = one(json!({"messages": [user, called("1", "a"), returned("1", "ok"), rule, done]}));
+    assert_eq!(case.steps().len(), 1);
+    assert_eq!(roles(case), ["system"]);
+}
+
+#[test]
+fn a_short_system_prompt_is_no_name() {
+    for (system, is_prompt) in
+        [("Never refund", true), ("未经用户确认不得退款", true), ("Claude Sonnet", false), ("通义千问", false)]
+    {
+        let case = one(json!({"system": system, "messages": [said("user", "Hi"), said("assistant", "Done")]}));
+        assert_eq!((case.history.len(), case.system.is_none()), (usize::from(is_prompt), is_prompt), "{system}");
+    }
+}
+
+#[test]
+fn base64_is_never_left_as_text() {
+    let png = format!("iVBORw0KGgo{}", "A".repeat(189));
+    let wrapped = format!("data:image/png;base64,{}\n{}\n{}\nWhat is it?", &png[..76], &png[76..152], &png[152..]);
+    let mcp = json!({"content": [{"type": "image", "data": png, "mimeType": "image/png"}]}).to_string();
+    for row in [
+        json!({"input": "Draw", "output": png}),
+        json!({"input": wrapped, "output": "A dot"}),
+        json!({"messages": [said("user", "Hi"), called("1", "look"), returned("1", &mcp), said("assistant", "A dot")]}),
+    ] {
+        let mut case = one(row);
+        assert_eq!(std::mem::take(&mut case.images)[0].data().unwrap().1, png);
+        assert!(!json!(case).to_string().contains("AAAA"));
+    }
+    let case = one(json!({"input": "Say it", "output": format!("data:audio/wav;base64,{}", "A".repeat(200))}));
+    assert!(case.unreadable.unwrap().contains("audio/wav"));
 }
 
 #[test]

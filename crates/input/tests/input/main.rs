@@ -6,6 +6,7 @@ mod chat;
 mod columns;
 mod delimited;
 mod documents;
+mod envelopes;
 mod json;
 mod prose;
 mod sheets;

@@ -9,6 +9,7 @@ use std::{
 use assize_agents::{Agent, AgentRequest, DEFAULT_TIMEOUT, template, within};
 use assize_config::{AgentConfig, AgentKind, Config, read_text};
 use assize_core::{Answer, AnsweredTurn, Error, Key, Request, Result, Seconds};
+use assize_input::read_reply;
 use assize_pipeline::{Asker, Halt, JudgeSet, Query};
 use serde_json::json;
 use tokio::sync::{Semaphore, SemaphorePermit};
@@ -187,10 +188,10 @@ impl SuiteAgent {
                 }
                 _ => Err(Error::invalid("there is nobody to ask")),
             };
-            match answer {
+            match answer.and_then(read_reply) {
                 Ok(mut answer) => {
                     answer.trace.duration_ms.get_or_insert(began.elapsed().as_secs_f64() * 1000.0);
-                    return Ok(Ok(answer.without_reasoning()));
+                    return Ok(Ok(answer));
                 }
                 Err(error) if retries == 0 => return Ok(Err(error.message)),
                 Err(_) => retries -= 1,
@@ -246,11 +247,8 @@ impl Conversation<'_> {
 /// The answer that is on record for a turn, or why there is none.
 pub(super) fn on_record(test: &Test, turn: usize, repeat: u32) -> Result<Answer, String> {
     let Some(attempts) = &test.earlier else {
-        return test.turns[turn]
-            .recorded
-            .clone()
-            .map(Answer::without_reasoning)
-            .ok_or_else(|| "no answer is on record".to_owned());
+        let recorded = test.turns[turn].recorded.clone().ok_or("no answer is on record")?;
+        return read_reply(recorded).map_err(|error| error.message);
     };
     let attempt = attempts.get(repeat as usize).ok_or("the earlier run has no answer to this case")?;
     match (attempt.turns.get(turn), &attempt.error) {

@@ -27,8 +27,6 @@ pub(super) type NamedJudges = BTreeMap<String, Vec<usize>>;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Subject<'a> {
     case: &'a Case,
-    /// Whether a case with no trace is known to have taken no steps.
-    records_steps: bool,
     at: Option<InTest<'a>>,
 }
 
@@ -155,12 +153,12 @@ fn round_of(grader: &Grader) -> u8 {
 }
 
 impl<'a> Subject<'a> {
-    pub fn recorded(case: &'a Case, records_steps: bool) -> Self {
-        Self { case, records_steps, at: None }
+    pub fn recorded(case: &'a Case) -> Self {
+        Self { case, at: None }
     }
 
     pub fn in_test(case: &'a Case, at: InTest<'a>) -> Self {
-        Self { case, records_steps: true, at: Some(at) }
+        Self { case, at: Some(at) }
     }
 
     /// The grade of a grader that is a check.
@@ -172,10 +170,18 @@ impl<'a> Subject<'a> {
         let (case, no_steps) = (self.case, Trace::default());
         let effort = match self.at {
             Some(at) if !grader.spans_turns => return check.grade(&grader.unique_name(), at.answer.into(), None),
-            Some(at) => Effort::of(at.earlier.iter().map(|turn| &turn.answer).chain([at.answer])),
+            Some(at) => {
+                let answers = at.earlier.iter().map(|turn| &turn.answer).chain([at.answer]);
+                // The turns that report a cost may break the limit by themselves.
+                let reported: f64 = answers.clone().filter_map(|answer| answer.cost_usd).sum();
+                let is_over = matches!(check, Check::MaxCostUsd { max_cost_usd } if reported > *max_cost_usd);
+                let effort = Effort::of(answers);
+                Effort { cost_usd: effort.cost_usd.or(is_over.then_some(reported)), ..effort }
+            }
             None => case.effort(),
         };
-        let trace = case.trace.as_deref().or(self.records_steps.then_some(&no_steps));
+        let records_steps = self.at.is_some() || case.transcript.is_some();
+        let trace = case.trace.as_deref().or(records_steps.then_some(&no_steps));
         let last_turn = Some(case.last_turn()).filter(|turn| *turn > 1);
         check.grade(&grader.unique_name(), Observed { output: &case.output, trace, effort }, last_turn)
     }

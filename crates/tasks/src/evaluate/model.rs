@@ -33,7 +33,7 @@ pub(super) async fn ask_model(
         Tokens { prompt_tokens, completion_tokens, total_tokens: prompt_tokens.saturating_add(completion_tokens) };
     let step = Step { kind: StepKind::LlmCall, model: Some(reply.model), tokens: Some(tokens), ..Step::default() };
     let trace = Trace { steps: vec![step], ..Trace::default() };
-    Ok(Ok(Answer { output: shown.restore(&output), trace, cost_usd: reply.cost_usd, context: None }))
+    Ok(Ok(Answer { output: shown.restore(&output), trace, cost_usd: reply.cost_usd, ..Answer::default() }))
 }
 
 /// A prompt that places the input is the user's message; any other is the system message.

@@ -51,5 +51,5 @@ async fn check_file(Draft { store, judges, run }: &Draft) -> Result<(Evaluation,
 }
 
 async fn records_steps(store: &Store, run: &Run) -> Result<bool> {
-    Ok(run.spec.input.has_transcripts() || store.cases(run).try_any(|(_, case)| ready(case.trace.is_some())).await?)
+    store.cases(run).try_any(|(_, case)| ready(case.trace.is_some() || case.transcript.is_some())).await
 }

@@ -139,7 +139,7 @@ impl Saved {
         let own = if turns.is_empty() { self.effort } else { Effort::default() };
         trace.duration_ms =
             own.seconds.map(|seconds| seconds * 1000.0).or(trace.duration_ms.filter(|_| turns.is_empty()));
-        turns.push(answered(input, Answer { output, trace, cost_usd: own.cost_usd, context }));
+        turns.push(answered(input, Answer { output, trace, cost_usd: own.cost_usd, context, ..Answer::default() }));
         Attempt { turns, error: None, ending }
     }
 }
