@@ -26,6 +26,10 @@ class Common(Project, total=False):
 class RankOptions(Common, total=False):
     column: Mapping[str, str] | None
     sheet: str | None
+    header_row: int | None
+    list: str | None
+    questions: Path | None
+    skip_bad_rows: bool
 
 
 class Judging(Common, total=False):

@@ -164,10 +164,13 @@ pub fn rank(source: Source, options: &Options) -> Result<Leaderboard> {
         return Err(Error::invalid(format!("`{field}` in --column {field}={header} is not a field of a vote"))
             .suggest(field, fields()));
     }
+    if options.questions.is_some() {
+        return Err(Error::invalid("--questions does not apply to a table of votes"));
+    }
     let usual = FIELDS.iter().flat_map(|(_, usual)| usual.iter().copied());
     let wanted: Vec<_> = fields().chain(usual).chain(options.columns.iter().map(|(_, h)| h.as_str())).collect();
     let (name, mut tournament, mut columns) = (source.name(), Tournament::default(), Columns::default());
-    read_rows(source, options.sheet.as_deref(), &wanted, &mut |row| {
+    read_rows(source, &options.layout, &wanted, &mut |row| {
         if columns.among != row.headers().len() {
             columns = Columns::find(row.headers(), &options.columns).map_err(|error| error.at(&name))?;
         }

@@ -1,5 +1,6 @@
 //! Checks: free, deterministic tests of an output and its trace.
 
+mod compiled;
 mod expected;
 mod pattern;
 mod schema;

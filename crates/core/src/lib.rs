@@ -48,7 +48,7 @@ pub use exchange::{
 pub use grade::{Grade, Status, Verdict, Vote};
 pub use image::Image;
 pub use options::{Gates, Options, PrivacySettings, Seconds, pairs};
-pub use reading::{Leftover, LeftoverKind, Reading, is_zero};
+pub use reading::{Leftover, LeftoverKind, Reading, Unused, is_zero};
 pub use rubric::{About, Bands, Criterion, Example, Rubric};
 pub use scale::{Scale, show_score};
 pub use trace::{Step, StepKind, StepStatus, Tokens, Trace, TraceStatus};

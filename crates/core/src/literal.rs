@@ -2,9 +2,41 @@
 
 use serde_json::Value;
 
+/// The most values that one text is parsed into.
+pub const MOST_VALUES: usize = 2_000_000;
+
+/// Tells the bytes of JSON that are within a string from those that are not.
+#[derive(Default)]
+pub struct Strings {
+    is_inside: bool,
+    is_escaped: bool,
+}
+
+impl Strings {
+    pub fn is_outside(&mut self, byte: u8) -> bool {
+        let was_escaped = std::mem::replace(&mut self.is_escaped, false);
+        match byte {
+            b'"' if !was_escaped => self.is_inside = !self.is_inside,
+            b'\\' if !was_escaped => self.is_escaped = self.is_inside,
+            _ => return !self.is_inside,
+        }
+        false
+    }
+}
+
+/// Whether `json` holds more than about `limit` values, told without parsing it.
+pub fn has_more_values(json: &str, limit: usize) -> bool {
+    let mut strings = Strings::default();
+    let mut marks = json.bytes().filter(|byte| strings.is_outside(*byte) && b",[{".contains(byte));
+    json.len() > limit && marks.nth(limit).is_some()
+}
+
 /// The list or the object that is the whole of `text`.
 pub fn parse(text: &str) -> Option<Value> {
     let text = Some(text.trim()).filter(|text| text.starts_with(['[', '{']) && text.ends_with([']', '}']))?;
+    if has_more_values(text, MOST_VALUES) {
+        return None;
+    }
     serde_json::from_str(text).ok().or_else(|| serde_json::from_str(&python_to_json(text)?).ok())
 }
 

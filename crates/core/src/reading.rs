@@ -19,6 +19,15 @@ pub struct Reading {
     /// The same for the files that the cases came from before this one, as a saved report or a suite records them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub former_columns: Vec<(String, String)>,
+    /// The columns that were not used, though by their headers they could hold a field.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unused: Vec<Unused>,
+    /// How many cases have only links or citations where their context would be.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub cited: u64,
+    /// The other tool that wrote the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tool: Option<String>,
     /// False when the ids are just the cases' numbers.
     pub ids_given: bool,
     /// The workbook's sheet that was read.
@@ -42,11 +51,32 @@ pub struct Reading {
     pub unreadable: u64,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unused {
+    pub header: String,
+    pub field: String,
+}
+
 pub fn is_zero(count: &u64) -> bool {
     *count == 0
 }
 
 impl Reading {
+    /// What a reader should know of the columns. One that `is_used` in some other way needs no word.
+    pub fn notes(&self, is_used: impl Fn(&str) -> bool) -> Vec<String> {
+        let unused = self.unused.iter().filter(|unused| !is_used(&unused.header));
+        let unused = unused
+            .map(|Unused { header, field }| format!("The column `{header}` was not used, and could be the {field}."));
+        let context = self.columns.iter().find(|(field, _)| field == "context").filter(|_| self.cited > 0);
+        let cited = context.map(|(_, header)| {
+            format!(
+                "In {} of {} cases, the column `{header}` holds only links or citations, which are no context.",
+                self.cited, self.cases
+            )
+        });
+        unused.chain(cited).collect()
+    }
+
     /// Whether the cases of one group are trials of one task.
     pub fn has_trials(&self) -> bool {
         self.headers.iter().any(|header| header.eq_ignore_ascii_case("trial"))

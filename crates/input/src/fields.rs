@@ -1,9 +1,12 @@
 //! The fields of a case, and their usual headers.
 
+mod guess;
+
 use assize_core::{Error, Result};
+pub(crate) use guess::{qualified_field, suspected_field};
 
 use crate::{
-    columns::{Columns, candidates, given, missing, only, unknown_header},
+    columns::{Columns, candidates, given, missing, unknown_header},
     row::{position, same_name},
 };
 
@@ -95,14 +98,26 @@ impl Names {
         }
     }
 
-    /// The column, if the file has it so far. Where `own_names` holds, the field's own name settles any doubt.
-    pub fn find(&self, headers: &[String], overrides: &Columns, own_names: bool) -> Result<Option<usize>> {
+    /// The columns that could hold it, of those that the file has so far. Where `own_names` holds, the field's own name
+    /// settles any doubt.
+    pub fn find(&self, headers: &[String], overrides: &Columns, own_names: bool) -> Result<Vec<usize>> {
         if let Some(header) = given(overrides, self.name())? {
-            return Ok(position(headers, header).filter(|_| !header.is_empty()));
+            return Ok(Vec::from_iter(position(headers, header).filter(|_| !header.is_empty())));
         }
-        let tiers = if own_names { [&self.usual[..1], &[]] } else { [self.usual, self.loose] };
-        let found = tiers.iter().map(|names| candidates(headers, names, overrides)).find(|found| !found.is_empty());
-        only(headers, self.name(), &found.unwrap_or_default())
+        let usual = candidates(headers, if own_names { &self.usual[..1] } else { self.usual }, overrides);
+        if own_names || !usual.is_empty() {
+            return Ok(usual);
+        }
+        let mut loose = candidates(headers, self.loose, overrides);
+        // `outputs` is no field where `outputs.answer` is one.
+        let holds_a_field = |outer: &str| {
+            let is_inside = |header: &str| header.strip_prefix(outer).is_some_and(|rest| rest.starts_with('.'));
+            headers.iter().any(|header| is_inside(header) && qualified_field(header) == Some(self.field))
+        };
+        loose.retain(|column| !holds_a_field(&headers[*column]));
+        let is_free = |column: &usize| !overrides.iter().any(|(_, header)| position(headers, header) == Some(*column));
+        let qualified = (0..headers.len()).filter(|column| qualified_field(&headers[*column]) == Some(self.field));
+        Ok(if loose.is_empty() { qualified.filter(is_free).collect() } else { loose })
     }
 
     pub fn missing(&self, headers: &[String], overrides: &Columns) -> Error {
@@ -136,4 +151,9 @@ pub fn field_of(header: &str) -> Option<&'static str> {
         .iter()
         .find(|names| names.usual.iter().chain(names.loose).any(|name| same_name(name, header)))
         .map(Names::name)
+}
+
+/// The same, for a usual name only.
+pub(crate) fn usual_field(header: &str) -> Option<&'static str> {
+    NAMES.iter().find(|names| names.usual.iter().any(|name| same_name(name, header))).map(Names::name)
 }

@@ -2,7 +2,7 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use assize_core::{LeftoverKind, Result};
+use assize_core::{Error, LeftoverKind, Result, text::shorten};
 
 use crate::{
     row::{Cell, Place, letters},
@@ -11,6 +11,9 @@ use crate::{
 
 /// How many rows with text are searched for the header.
 pub(crate) const HEADER_WINDOW: usize = 50;
+
+/// How many of them are offered as the header.
+const OFFERED: usize = 15;
 
 /// A row of cells, before it is known to be a title, the header or data.
 #[derive(Clone)]
@@ -27,6 +30,15 @@ impl Line {
     /// Empty, or a rule such as `---,---`.
     pub fn is_blank(&self) -> bool {
         self.filled().all(|cell| cell.len() >= 3 && cell.bytes().all(|byte| b"-=".contains(&byte)))
+    }
+
+    /// How many columns it reaches across.
+    pub fn extent(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    fn number(&self) -> u64 {
+        if let Place::Line(number) | Place::Row(number) = self.place { number } else { 0 }
     }
 
     pub fn text(&self) -> String {
@@ -53,7 +65,7 @@ pub(crate) struct Guess {
     pub width: usize,
 }
 
-/// The first row with the most wanted headers. With none anywhere, the first row with several cells.
+/// The first row with the most wanted headers. With none anywhere, the first that spans the table.
 pub(crate) fn guess_header(lines: &[Line], wanted: &[&str]) -> Guess {
     let wanted: HashSet<String> = wanted.iter().map(|name| letters(name).collect()).collect();
     let guesses = lines.iter().enumerate().map(|(index, line)| {
@@ -61,9 +73,22 @@ pub(crate) fn guess_header(lines: &[Line], wanted: &[&str]) -> Guess {
         let matches = names.filter(|name| wanted.contains(name)).collect::<HashSet<_>>().len();
         Guess { index, matches, width: line.filled().count() }
     });
+    let mut extents: Vec<_> = lines.iter().map(Line::extent).collect();
+    extents.sort_unstable();
+    let usual = extents.get(extents.len() / 2).copied().unwrap_or_default();
+    let spans_the_table = |guess: &Guess| {
+        // A title such as `Report: | Q3` may be as wide as the table, and then stands apart from it.
+        let stands_apart = matches!(&lines[guess.index..], [line, next, after, ..]
+            if matches!(line.place, Place::Row(_)) && next.number() > line.number() + 1 && after.number() == next.number() + 1);
+        let is_label = lines[guess.index].filled().next().is_some_and(|cell| cell.ends_with(':')) && guess.width == 2;
+        guess.width > 1
+            && lines[guess.index].extent() + 1 >= usual
+            && guess.width * 2 > usual
+            && !(stands_apart && is_label)
+    };
     // One match is weak evidence: a cell of data may well read "answer". It cannot displace a row that is as wide.
     let better = |new: &Guess, old: &Guess| match (new.matches, old.matches) {
-        (0, 0) => new.width > 1 && old.width <= 1,
+        (0, 0) => spans_the_table(new) && !spans_the_table(old) || new.width > 1 && old.width <= 1,
         (1, 0) => new.width > old.width || new.width == 1 && old.width == 1,
         (new, old) => new > old,
     };
@@ -78,7 +103,16 @@ pub(crate) fn read(
 ) -> Result<()> {
     let mut lines = lines.by_ref().filter(|line| !line.as_ref().is_ok_and(Line::is_blank));
     let top = lines.by_ref().take(HEADER_WINDOW).collect::<Result<Vec<_>>>()?;
-    let titles = guess_header(&top, sink.wanted).index;
+    sink.choices.header_rows =
+        top.iter().take(OFFERED).map(|line| (line.number(), shorten(&line.text(), 80))).collect();
+    let titles = match sink.layout.header_row {
+        Some(number) => top.iter().position(|line| line.number() == number).ok_or_else(|| {
+            Error::invalid(format!(
+                "--header-row {number} is empty, or not among the first {HEADER_WINDOW} rows with text"
+            ))
+        })?,
+        None => guess_header(&top, sink.wanted).index,
+    };
     let mut top = top.into_iter();
     for title in top.by_ref().take(titles) {
         sink.table.leave(title.place, LeftoverKind::Title, &title.text());
@@ -93,7 +127,10 @@ pub(crate) fn read(
             sink.table.leave(line.place, LeftoverKind::Title, &line.text());
             continue;
         }
-        check(&header, &line)?;
+        if let Err(error) = check(&header, &line) {
+            sink.bad_row(line.place, error)?;
+            continue;
+        }
         name_columns(&header, &line, sink)?;
         let mut cells = line.cells;
         cells.resize(sink.headers.names.len(), String::new());
@@ -109,8 +146,7 @@ pub(crate) fn read(
 
 /// Adds the columns up to the last one that `line` fills. One with no header is called `column 4`.
 fn name_columns(header: &Line, line: &Line, sink: &mut Sink) -> Result<()> {
-    let width = line.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
-    for column in sink.headers.names.len()..width {
+    for column in sink.headers.names.len()..line.extent() {
         let name = match header.cells.get(column) {
             Some(name) if !name.is_empty() => name.split_whitespace().collect::<Vec<_>>().join(" "),
             _ => format!("column {}", column + 1),

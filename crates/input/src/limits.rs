@@ -16,6 +16,10 @@ pub const COLUMNS: usize = 2_000;
 pub const FILE_BYTES: u64 = 256 * MB;
 /// The contents of a zipped format, such as DOCX or XLSX.
 pub const UNPACKED_BYTES: u64 = 1024 * MB;
+/// The texts, numbers, lists and objects in one row, or in a YAML file.
+pub const ROW_VALUES: usize = assize_core::literal::MOST_VALUES;
+/// The same in JSON that has to be parsed whole: an export of spans, columns, or rows under their ids.
+pub const FILE_VALUES: usize = 5_000_000;
 /// The pages of a PDF.
 pub const PAGES: u32 = 5_000;
 
@@ -27,11 +31,20 @@ pub(crate) fn check_size(what: &str, bytes: u64, limit: u64) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn check_columns(count: usize) -> Result<()> {
-    if count > COLUMNS {
-        return Err(Error::invalid(format!("there are more columns than the limit of {COLUMNS}")));
+/// Refuses JSON with more values than `limit`, each of which would take about 100 bytes once parsed.
+pub(crate) fn check_values(json: &str, limit: usize) -> Result<()> {
+    if assize_core::literal::has_more_values(json, limit) {
+        return Err(Error::invalid(format!("it holds more values than the limit of {} million", limit / 1_000_000)));
     }
     Ok(())
+}
+
+pub(crate) fn check_columns(count: usize) -> Result<()> {
+    if count > COLUMNS { Err(too_many_columns()) } else { Ok(()) }
+}
+
+pub(crate) fn too_many_columns() -> Error {
+    Error::invalid(format!("there are more columns than the limit of {COLUMNS}"))
 }
 
 pub(crate) fn too_deep() -> Error {

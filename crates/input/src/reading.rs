@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use assize_core::{Leftover, LeftoverKind, text::shorten};
+use assize_core::{Error, Leftover, LeftoverKind, Result, text::shorten};
+
+use crate::{Layout, row::Place};
 
 const LEFTOVER_CHARS: usize = 500;
 
@@ -14,6 +16,7 @@ pub struct Table {
     pub rows: u64,
     pub headers: Vec<String>,
     pub former_columns: Vec<(String, String)>,
+    pub tool: Option<String>,
     pub sheet: Option<String>,
     pub encoding: Option<String>,
     pub leftovers: Vec<Leftover>,
@@ -26,6 +29,23 @@ impl Table {
         self.leftover_count += other.leftover_count - other.leftovers.len() as u64;
         self.cases_left_out += other.cases_left_out;
         other.leftovers.iter().for_each(|leftover| self.leave(&leftover.place, leftover.kind, &leftover.text));
+    }
+
+    /// Refuses the file over one row, or leaves that row out if `layout` says so. The `error` names its place.
+    pub(crate) fn bad_row(&mut self, layout: &Layout, place: Place, error: Error) -> Result<()> {
+        const SKIP: &str = "--skip-bad-rows leaves such rows out, and a gate then counts each as undecided";
+        match layout.skip_bad_rows {
+            None => Err(error),
+            Some(false) => {
+                let help = error.help.as_ref().map_or(SKIP.to_owned(), |help| format!("{help}. Or: {SKIP}"));
+                Err(error.help(help))
+            }
+            Some(true) => {
+                let cause = error.message.strip_prefix(&place.to_string()).unwrap_or(&error.message);
+                self.leave_case(place, LeftoverKind::Unread, cause.trim_start_matches([':', ',', ' ']));
+                Ok(())
+            }
+        }
     }
 
     /// Leaves out what stands for at least one case, so that no gate can hold without it.

@@ -5,7 +5,7 @@ use std::{borrow::Cow, collections::HashMap, fmt, sync::Arc};
 use assize_core::{Error, Result};
 use serde_json::{Map, Value};
 
-use crate::limits;
+use crate::{limits, reshape::Tool};
 
 /// One row of a table.
 #[derive(Debug, Clone)]
@@ -41,6 +41,25 @@ impl Row {
     pub fn into_map(self) -> Map<String, Value> {
         let cells = self.headers.names.iter().zip(self.cells).filter(|(_, cell)| *cell != Cell::Absent);
         cells.map(|(header, cell)| (header.clone(), cell.into_value())).collect()
+    }
+
+    /// A row that names its own columns, which are added to `headers` as they come.
+    pub(crate) fn keyed<K: AsRef<str>>(
+        headers: &mut Arc<Headers>,
+        place: Place,
+        pairs: impl IntoIterator<Item = (K, Cell)>,
+    ) -> Result<Self> {
+        let mut cells = Vec::with_capacity(headers.names.len());
+        for (key, cell) in pairs {
+            headers.put(&mut cells, key.as_ref(), cell).map_err(|error| error.at(place))?;
+        }
+        Ok(Self { headers: Arc::clone(headers), cells, place })
+    }
+
+    /// The cells that are numbers, as they were written, by header.
+    pub(crate) fn numbers(&self) -> impl Iterator<Item = (&str, &str)> {
+        let cells = self.headers.names.iter().zip(&self.cells);
+        cells.filter_map(|(header, cell)| if let Cell::Number(text) = cell { Some((&**header, &**text)) } else { None })
     }
 
     fn cell(&self, header: &str) -> Option<&Cell> {
@@ -113,6 +132,13 @@ impl Cell {
         }
     }
 
+    /// Whether it holds anything, which an empty list does not.
+    pub fn is_filled(&self) -> bool {
+        !self.is_blank()
+            && !matches!(self, Self::Json(Value::Array(items)) if items.is_empty())
+            && *self != Self::Text("[]".into())
+    }
+
     pub fn is_blank(&self) -> bool {
         match self {
             Self::Absent | Self::Json(Value::Null) => true,
@@ -160,6 +186,8 @@ pub(crate) struct Headers {
     pub names: Vec<String>,
     /// Whether the rows are those of a CSV file or a sheet, where people also write notes and totals.
     pub is_grid: bool,
+    /// The tool that wrote the file.
+    pub tool: Option<&'static Tool>,
     positions: HashMap<String, usize>,
 }
 

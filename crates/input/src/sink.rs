@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use assize_core::Result;
+use assize_core::{Error, Result};
 use serde_json::{Map, Value};
 
 use crate::{
-    Row, Table,
+    Choices, Layout, Row, Table,
+    reshape::Reshaper,
     row::{Cell, Headers, Place},
     spans::Span,
 };
@@ -14,6 +15,9 @@ use crate::{
 pub(crate) struct Sink<'a> {
     pub table: Table,
     pub headers: Arc<Headers>,
+    pub layout: &'a Layout,
+    pub choices: &'a mut Choices,
+    pub reshaper: Reshaper,
     pub wanted: &'a [&'a str],
     /// The OpenTelemetry spans so far. They become rows at the end, since a trace's spans come in any order.
     pub spans: Option<Vec<Span>>,
@@ -23,19 +27,29 @@ pub(crate) struct Sink<'a> {
 impl Sink<'_> {
     /// A row whose cells are in the order of `self.headers`.
     pub fn row(&mut self, place: Place, cells: Vec<Cell>) -> Result<()> {
-        let row = Row { headers: Arc::clone(&self.headers), cells, place };
-        row.check_limits()?;
+        self.give(Row { headers: Arc::clone(&self.headers), cells, place })
+    }
+
+    fn give(&mut self, row: Row) -> Result<()> {
+        if let Err(error) = row.check_limits() {
+            return self.bad_row(row.place, error);
+        }
         self.table.rows += 1;
+        let row = self.reshaper.row(row)?;
         (self.each)(row)
+    }
+
+    /// Refuses the file over one row, or leaves that row out. The `error` names its place.
+    pub fn bad_row(&mut self, place: Place, error: Error) -> Result<()> {
+        self.table.bad_row(self.layout, place, error)
     }
 
     /// A row that names its own columns.
     pub fn keyed<K: AsRef<str>>(&mut self, place: Place, pairs: impl IntoIterator<Item = (K, Cell)>) -> Result<()> {
-        let mut cells = Vec::with_capacity(self.headers.names.len());
-        for (key, cell) in pairs {
-            self.headers.put(&mut cells, key.as_ref(), cell).map_err(|error| error.at(place))?;
+        match Row::keyed(&mut self.headers, place, pairs) {
+            Ok(row) => self.give(row),
+            Err(error) => self.bad_row(place, error),
         }
-        self.row(place, cells)
     }
 
     pub fn object(&mut self, place: Place, object: Map<String, Value>) -> Result<()> {

@@ -1,5 +1,6 @@
 //! Reading the cases through into a planned run. Nothing is spent here.
 
+use assize_core::{Criterion, prompt::same_name};
 use std::{path::PathBuf, sync::Arc};
 
 use assize_config::read_text;
@@ -53,6 +54,14 @@ impl JudgeSet {
             Screens::new(&screens)?;
         }
         self.options.redact.as_deref().map(Redactor::new).transpose()?;
+        let criteria = questions.rubric.iter().flat_map(|rubric| &rubric.criteria);
+        let notes = input.notes(|header| {
+            let names_it = |criterion: &Criterion| {
+                criterion.fields.iter().any(|field| same_name(field, header))
+                    || criterion.prompt.as_ref().is_some_and(|prompt| prompt.contains(header))
+            };
+            criteria.clone().any(names_it) || self.options.withhold.iter().any(|name| same_name(name, header))
+        });
         let mut spec = Spec {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             request: Value::Null,
@@ -72,7 +81,7 @@ impl JudgeSet {
             questions: questions.fingerprint,
             task: questions.task,
             history: History::default(),
-            notes: Vec::new(),
+            notes,
             earlier_privacy: Vec::new(),
         };
         add_privacy(&mut spec, &PrivacySettings::default());

@@ -57,6 +57,7 @@ pub fn summary(reading: &Reading) -> Vec<Block> {
     let is_used = |header: &&String| *header == "place" || reading.columns.iter().any(|(_, used)| used == *header);
     let others: Vec<_> = reading.headers.iter().filter(|header| !is_used(header)).map(String::as_str).collect();
     let facts = [
+        ("From", reading.tool.clone()),
         ("Sheet", reading.sheet.clone()),
         ("Encoding", reading.encoding.as_ref().map(|encoding| format!("{encoding} (guessed)"))),
         ("With images", (reading.with_images > 0).then(|| counted(reading.with_images, "case"))),
@@ -64,10 +65,11 @@ pub fn summary(reading: &Reading) -> Vec<Block> {
         ("Columns", Some(runs::columns(reading))),
         ("Other columns", (!others.is_empty()).then(|| excerpt(&others.join(", "), 2 * ENDS))),
     ];
-    vec![
+    let head = [
         Block::heading(format!("{} in {}", counted(reading.cases, "case"), reading.name)),
         Block::facts(facts.into_iter().filter_map(|(name, value)| Some((name, value?)))),
-    ]
+    ];
+    head.into_iter().chain(reading.notes(|_| false).into_iter().map(Block::Text)).collect()
 }
 
 /// How many cases will be errors, if any.

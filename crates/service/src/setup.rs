@@ -4,11 +4,11 @@ use std::{ops::Range, sync::Arc};
 
 use assize_analysis::spool::blocking;
 use assize_core::{
-    Case, Error, Options, Reading, Result, Rubric, Scale,
+    Case, Options, Reading, Result, Rubric, Scale,
     grading::{RubricPrompts, Style},
     prompt::Setting,
 };
-use assize_input::{Edits, Source, read_cases, read_rows};
+use assize_input::{Choices, Edits, Layout, Source, choices, read_cases};
 use assize_pipeline::Plan;
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +31,8 @@ pub struct Setup {
     /// The file's name.
     pub file: Option<String>,
     pub columns: Vec<(String, String)>,
-    pub sheet: Option<String>,
+    #[serde(flatten)]
+    pub layout: Layout,
     pub edits: Edits,
     pub judges: Vec<String>,
     /// The id of the run that it last became.
@@ -69,7 +70,7 @@ impl Setup {
     }
 
     fn reading(&self) -> assize_input::Options {
-        assize_input::Options { columns: self.columns.clone(), sheet: self.sheet.clone(), ..Default::default() }
+        assize_input::Options { columns: self.columns.clone(), layout: self.layout.clone(), ..Default::default() }
     }
 
     /// Reads the whole file, and keeps the cases at `positions`.
@@ -104,28 +105,27 @@ impl Setup {
         .await
     }
 
-    /// The headers of a file whose columns could not be told apart. It has none if it is no table.
-    pub async fn headers(&self, bytes: Vec<u8>) -> Result<Vec<String>> {
-        let (source, sheet) = (self.source(bytes), self.sheet.clone());
-        blocking(move || {
-            let mut headers = Vec::new();
-            // The first row is enough, and an error is the way to stop there.
-            drop(read_rows(source, sheet.as_deref(), &[], &mut |row| {
-                headers = row.headers().to_vec();
-                Err(Error::invalid("enough"))
-            }));
-            Ok(headers)
-        })
-        .await
+    /// The sheets, header rows, lists and columns that the person can choose from.
+    pub async fn choices(&self, bytes: Vec<u8>) -> Result<Choices> {
+        let (source, options) = (self.source(bytes), self.reading());
+        blocking(move || Ok(choices(source, &options))).await
     }
 
     /// The request that these choices come to.
     pub fn request(&self) -> requests::Judge {
         let judging =
             Judging { options: Options { judges: self.judges.clone(), ..Options::default() }, ..Judging::default() };
+        let Layout { sheet, header_row, list, skip_bad_rows } = self.layout.clone();
         let (file, input) = (
             self.file.clone().unwrap_or_default().into(),
-            Input { column: self.columns.clone(), sheet: self.sheet.clone() },
+            Input {
+                column: self.columns.clone(),
+                sheet,
+                header_row,
+                list,
+                questions: None,
+                skip_bad_rows: skip_bad_rows == Some(true),
+            },
         );
         requests::Judge { file, rubric: Some(self.rubric.name.clone()), input, judging, ..requests::Judge::default() }
     }

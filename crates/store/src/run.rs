@@ -215,7 +215,11 @@ impl Spec {
 
     /// The fields among `columns` that were read from a withheld header.
     pub fn withheld_fields(&self, columns: &[(String, String)]) -> Vec<String> {
-        let is_withheld = |header: &str| self.options.withhold.iter().any(|name| same_name(name, header));
+        // A field that was read from `inputs.context` is withheld by either name, too.
+        let is_withheld = |header: &str| {
+            let mut names = header.split(['.', '[']).chain([header]);
+            names.any(|own| self.options.withhold.iter().any(|name| same_name(name, own)))
+        };
         columns.iter().filter(|(_, header)| is_withheld(header)).map(|(field, _)| field.clone()).collect()
     }
 

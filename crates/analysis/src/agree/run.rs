@@ -17,6 +17,8 @@ use crate::{
 pub struct RunOptions {
     /// Columns of the run's file with people's ratings. They replace every other label.
     pub human: Vec<String>,
+    /// A column of the run's file with another judge's verdicts, which are measured in place of the run's own.
+    pub predicted: Option<String>,
     /// A column of the run's file, whose values are measured one by one in place of the criteria.
     pub by: Option<String>,
     /// The user vouches that the labelled cases were drawn at random, though not by `assize label`.
@@ -32,7 +34,8 @@ pub async fn run(store: &Store, run: &Run, options: &RunOptions) -> Result<Repor
         form.rate_by(&options.human)?;
     }
     let by_column = options.by.as_deref().map(|name| Column::named(run, name)).transpose()?;
-    let (mut found, mut notes) = (form.collect_by(by_column.as_ref()).await?, Vec::new());
+    let predicted = options.predicted.as_deref().map(|name| Column::named(run, name)).transpose()?;
+    let (mut found, mut notes) = (form.collect_by(by_column.as_ref(), predicted.as_ref()).await?, Vec::new());
     let labelled =
         |found: &Collected, question: usize| found.labelled.iter().any(|case| !case.labels[question].is_empty());
     // Reviewers pick their cases and see the verdict, so their decisions are not mixed with labels.
@@ -53,7 +56,7 @@ pub async fn run(store: &Store, run: &Run, options: &RunOptions) -> Result<Repor
     let unlabelled = run.spec.input.cases.saturating_sub(with_label(&found));
     let tuned = store.tuned(form.whole().key).await?;
     let spent = found.labelled.iter().filter(|case| tuned.contains(&case.content)).count();
-    if spent > 0 && form.may_be_tuned().await? {
+    if spent > 0 && predicted.is_none() && form.may_be_tuned().await? {
         if spent < found.labelled.len() {
             notes.push(format!("{spent} labelled cases are left out, since `tune` fitted a rubric to them."));
             forget(&mut found, |case| tuned.contains(&case.content));
@@ -74,7 +77,7 @@ pub async fn run(store: &Store, run: &Run, options: &RunOptions) -> Result<Repor
         let part = |(at, name): (usize, &String)| (name.clone(), measure(&found, 0, Some(at), setup(0, as_drawn)));
         found.parts.names().enumerate().map(part).collect()
     } else {
-        let criteria = (1..form.questions.len()).filter(|index| labelled(&found, *index));
+        let criteria = (1..form.questions.len()).filter(|index| predicted.is_none() && labelled(&found, *index));
         criteria
             .map(|index| (form.questions[index].name.clone(), measure(&found, index, None, setup(index, false))))
             .collect()
@@ -103,7 +106,7 @@ pub async fn run(store: &Store, run: &Run, options: &RunOptions) -> Result<Repor
         }
     }
     let (drawn, mut correction) = (form.drawn_and_labelled().await?, None);
-    if run.kind != Kind::Compare && !named {
+    if run.kind != Kind::Compare && !named && predicted.is_none() {
         let summary = Summary::of(store, run).await?;
         notes.extend(summary.labelled.and_then(|bounds| bounds.note(&summary)));
         correction = summary.correction.filter(|_| !vouched);
@@ -117,7 +120,12 @@ pub async fn run(store: &Store, run: &Run, options: &RunOptions) -> Result<Repor
         }
     } else if vouched && figures.corrected_rate.is_some() {
         notes.push("--random-sample holds for this result alone. Reports and gates are corrected by a sample that `assize label` drew.".to_owned());
-    } else if run.kind != Kind::Compare && !vouched && !from_reviews && figures.left_out.unlabelled > 0 {
+    } else if run.kind != Kind::Compare
+        && !vouched
+        && !from_reviews
+        && predicted.is_none()
+        && figures.left_out.unlabelled > 0
+    {
         notes.push(format!(
             "A corrected rate needs labels drawn at random: draw some with `assize label {}`, or add --random-sample if these were.",
             run.id
@@ -128,7 +136,7 @@ pub async fn run(store: &Store, run: &Run, options: &RunOptions) -> Result<Repor
     Ok(Report {
         file: None,
         run: Some(run.id.clone()),
-        judge: Some(run.spec.panel_names().join(", ")),
+        judge: options.predicted.clone().or_else(|| Some(run.spec.panel_names().join(", "))),
         correction,
         next_sample,
         overall,

@@ -1,7 +1,7 @@
 //! Agreement on any table of ratings. Rows that read alike are counted, not kept.
 
 use assize_core::{Error, Key, Result};
-use assize_input::{Source, find_column, read_rows};
+use assize_input::{Layout, Source, find_column, read_rows};
 use assize_stats::agreement::{Level, Row, Setup, Weight};
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
@@ -46,7 +46,7 @@ pub fn table(source: Source, options: &TableOptions) -> Result<Report> {
     }
     let (name, mut tally) = (source.name(), Tally::default());
     let mut each = |row| tally.add(&row, options).map_err(|error| error.at(&name));
-    let read = read_rows(source, options.sheet.as_deref(), &named, &mut each)?;
+    let read = read_rows(source, &Layout::of_sheet(options.sheet.clone()), &named, &mut each)?;
     let columns = Columns::find(&read.headers, options);
     let report = columns.check(&read.headers, options).and_then(|()| tally.report(&columns, options, allowance));
     Ok(Report { file: Some(name.clone()), ..report.map_err(|error| error.at(name))? })

@@ -77,14 +77,15 @@ pub(super) fn merged(labels: &[Label], kind: Answers) -> Option<f64> {
 impl Form<'_> {
     /// Reads the run through. Memory grows with the labelled cases only.
     pub async fn collect(&self) -> Result<Collected> {
-        self.collect_by(None).await
+        self.collect_by(None, None).await
     }
 
-    /// The same, with the cases parted by their text in the column `by`.
-    pub async fn collect_by(&self, by: Option<&Column>) -> Result<Collected> {
+    /// The same, with the cases parted by their text in the column `by`, and with the verdicts in the column
+    /// `predicted` in place of the judge's.
+    pub async fn collect_by(&self, by: Option<&Column>, predicted: Option<&Column>) -> Result<Collected> {
         let mut found = match self.run.kind {
-            Kind::Compare => self.gather(by, |pair: &PairOutcome| vec![preference(pair)]).await?,
-            _ => self.gather(by, |outcome: &Outcome| self.ratings(outcome)).await?,
+            Kind::Compare => self.gather(by, predicted, |pair: &PairOutcome| vec![preference(pair)]).await?,
+            _ => self.gather(by, predicted, |outcome: &Outcome| self.ratings(outcome)).await?,
         };
         found.labelled.iter_mut().for_each(|case| self.decide_by_criteria(&mut case.labels));
         Ok(found)
@@ -102,6 +103,7 @@ impl Form<'_> {
     async fn gather<O: DeserializeOwned + Send + 'static>(
         &self,
         by: Option<&Column>,
+        predicted: Option<&Column>,
         judged: impl Fn(&O) -> Vec<Judged>,
     ) -> Result<Collected> {
         let (stored, survey) = (self.stored().await?, self.survey().await?);
@@ -123,7 +125,15 @@ impl Form<'_> {
             if let Some(slip) = self.add_written(&survey, &row.case, &mut labels) {
                 return Err(slip);
             }
-            let judged = judged(&row.outcome);
+            let mut judged = judged(&row.outcome);
+            if let Some(column) = predicted {
+                let rating = self.whole().kind.read(&column.text(self.run, &row.case).unwrap_or_default());
+                let rating =
+                    rating.map_err(|error| error.at(format_args!("case {}, `{}`", row.case.id, column.header)))?;
+                let explanation =
+                    row.case.column("tool_reason").cloned().map(assize_core::text::text).unwrap_or_default();
+                judged[0] = Judged { rating, explanation, erred: false, failed_a_check: false };
+            }
             let part = by.map_or(Ok(0), |by| found.parts.index(by.text(self.run, &row.case).as_deref()))?;
             if review.is_none() && labels.iter().all(Vec::is_empty) {
                 *found.rest.entry((part, cluster, judged[0].rating.map(f64::to_bits))).or_default() += 1;

@@ -247,18 +247,23 @@ impl Reader {
     /// The rows with a rating, and the number without.
     fn read(&self, source: Source, sheet: Option<&str>) -> Result<(Vec<Filled>, u64)> {
         let (mut rows, mut blank, mut columns, mut seen) = (Vec::new(), 0, Vec::new(), 0);
-        let table = read_rows(source, sheet, &[header::ID, header::LABEL, header::KEY], &mut |row| {
-            if row.headers().len() != seen {
-                (columns, seen) = (self.columns(row.headers()), row.headers().len());
-            }
-            let row = self.row(&row, &columns)?;
-            if row.labels.is_empty() {
-                blank += 1
-            } else {
-                rows.push(row)
-            }
-            Ok(())
-        })?;
+        let table = read_rows(
+            source,
+            &assize_input::Layout::of_sheet(sheet.map(str::to_owned)),
+            &[header::ID, header::LABEL, header::KEY],
+            &mut |row| {
+                if row.headers().len() != seen {
+                    (columns, seen) = (self.columns(row.headers()), row.headers().len());
+                }
+                let row = self.row(&row, &columns)?;
+                if row.labels.is_empty() {
+                    blank += 1
+                } else {
+                    rows.push(row)
+                }
+                Ok(())
+            },
+        )?;
         if self.columns(&table.headers).is_empty() {
             let error =
                 Error::invalid(format!("no column holds labels; the headers are `{}`", table.headers.join("`, `")));

@@ -73,6 +73,7 @@ impl Read {
         if let Some(cases) = reading::unreadable(&found).filter(|_| form == Form::Jsonl) {
             output::aside(&format!("Unreadable: {cases}. Each gives the cause under `unreadable`."));
         }
+        found.notes(|_| false).iter().filter(|_| form == Form::Jsonl).for_each(|note| output::aside(note));
         Ok(Standing::Holds)
     }
 

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Finding, quoted};
+use super::{Finding, compiled::Compiled, quoted};
 use crate::{Error, Result};
 
 /// A regular expression in Python's syntax. Flags go in front, as in `(?i)refund`.
@@ -34,8 +34,9 @@ impl TryFrom<String> for Pattern {
     type Error = Error;
 
     fn try_from(source: String) -> Result<Self> {
-        match Regex::new(&from_python(&source.nfc().collect::<String>())) {
-            Ok(regex) => Ok(Self { source, regex: Arc::new(regex) }),
+        static COMPILED: Compiled<Regex> = Compiled::new();
+        match COMPILED.get(&source, || Regex::new(&from_python(&source.nfc().collect::<String>()))) {
+            Ok(regex) => Ok(Self { source, regex }),
             Err(error) => Err(Error::invalid(format!("invalid regular expression {}: {error}", quoted(&[source])))),
         }
     }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Finding;
+use super::{Finding, compiled::Compiled};
 use crate::{Error, Result};
 
 /// A JSON Schema. `$ref` reaches only within it: nothing is fetched.
@@ -47,8 +47,9 @@ impl TryFrom<Value> for Schema {
     type Error = Error;
 
     fn try_from(source: Value) -> Result<Self> {
-        match jsonschema::options().should_validate_formats(true).build(&source) {
-            Ok(validator) => Ok(Self { source: Arc::new(source), validator: Arc::new(validator) }),
+        static COMPILED: Compiled<Validator> = Compiled::new();
+        match COMPILED.get(&source.to_string(), || jsonschema::options().should_validate_formats(true).build(&source)) {
+            Ok(validator) => Ok(Self { source: Arc::new(source), validator }),
             Err(error) => Err(Error::invalid(format!("invalid JSON Schema: {error}"))),
         }
     }

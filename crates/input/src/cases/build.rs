@@ -9,14 +9,17 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{
-    Shape, images, lists,
+    Shape,
+    citations::{is_citation, is_link},
+    images, lists,
     mapping::Mapping,
     transcript::{self, Messages, Said},
 };
 use crate::{
     Row,
     chat::{self, Found, Transcript, envelope},
-    fields::{Field, names},
+    fields::{Field, names, qualified_field, usual_field},
+    path,
     row::{Cell, same_name},
 };
 
@@ -42,9 +45,14 @@ pub(super) fn case(mut row: Row, mapping: &Mapping, folder: Option<&Path>) -> Re
         extra,
         ..Case::default()
     };
+    drop_citations(&mut case, mapping);
     for field in [Field::Checklist, Field::Images, Field::OutputImages] {
         let cell = lists::structured(take(field));
         case.extra.extend(cell.map(|value| (names(field).name().to_owned(), value)));
+    }
+    if let Some(cause) = case.extra.get("unreadable").and_then(Value::as_str).filter(|cause| cause.contains(' ')) {
+        found.fault(cause);
+        case.extra.shift_remove("unreadable");
     }
     transcript::add_history(&mut case, take(Field::History), &mut found).map_err(within(Field::History))?;
     let (output, system) =
@@ -110,6 +118,14 @@ pub(super) fn case(mut row: Row, mapping: &Mapping, folder: Option<&Path>) -> Re
 /// The messages of the reply in an output's `cell`, with the tool calls that are written into it or stand beside it.
 fn reply_in(cell: &Cell, case: &mut Case, shape: Shape) -> Option<Result<Value, String>> {
     lists::opened(cell, envelope::reply).or_else(|| {
+        // DeepEval's form.
+        let is_of_calls = |calls: &Value| calls[0]["name"].is_string();
+        if let Some(calls) =
+            case.column("tools_called").filter(|calls| shape != Shape::Inputs && is_of_calls(calls)).cloned()
+        {
+            case.extra.retain(|header, _| !same_name(header, "tools_called"));
+            return Some(Ok(json!([{"role": "assistant", "content": cell.text(), "toolsCalled": calls}])));
+        }
         let calls = case.extra.get("tool_calls").cloned().map(decoded).filter(chat::are_recorded_calls);
         let calls = calls.filter(|_| shape != Shape::Inputs && case.trace.is_none())?;
         case.extra.shift_remove("tool_calls");
@@ -131,7 +147,26 @@ fn take_reply_columns(columns: &mut Map<String, Value>) -> Option<Result<Value, 
 fn other_columns(row: &mut Row, mapping: &Mapping) -> Map<String, Value> {
     let others = row.headers.names.iter().zip(&mut row.cells).enumerate();
     let others = others.filter(|(column, (_, cell))| **cell != Cell::Absent && !mapping.is_mapped(*column));
-    others.map(|(_, (header, cell))| (header.clone(), std::mem::take(cell).into_value())).collect()
+    let mut others = others.map(|(_, (header, cell))| (header.clone(), std::mem::take(cell).into_value())).collect();
+    // A second copy of a field would get past `withhold`, and show an agent its reference.
+    let is_nested = |header: &&str| {
+        path::is_path(header) && !mapping.used().any(|outer| path::steps(header).first() == Some(&outer))
+    };
+    mapping.used().filter(is_nested).for_each(|header| path::remove(&mut others, header));
+    others
+}
+
+/// Moves a context that only names its sources to the other columns.
+fn drop_citations(case: &mut Case, mapping: &Mapping) {
+    let header = mapping.header(Field::Context);
+    let names_a_source =
+        if usual_field(header).is_some() || qualified_field(header).is_some() { is_link } else { is_citation };
+    let is_cited =
+        |context: &mut Passages| !mapping.is_context_chosen && context.0.iter().all(|text| names_a_source(text));
+    if let Some(cited) = case.context.take_if(is_cited) {
+        case.extra.insert(if same_name(header, "context") { "context_links" } else { header }.to_owned(), json!(cited));
+        mapping.cited.update(|count| count + 1);
+    }
 }
 
 /// Takes the fields that are known by their content as well as their name, since a file of some other kind may well
@@ -151,10 +186,6 @@ fn take_written_fields(case: &mut Case, found: &mut Found<'_>) -> Result<()> {
     {
         case.transcript = Some(kind);
         case.extra.shift_remove("transcript");
-    }
-    if let Some(cause) = case.extra.get("unreadable").and_then(Value::as_str).filter(|cause| cause.contains(' ')) {
-        found.fault(cause);
-        case.extra.shift_remove("unreadable");
     }
     // The trials of one task are not independent.
     if case.group.is_none() && case.column("trial").is_some() {

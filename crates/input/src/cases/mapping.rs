@@ -9,7 +9,7 @@ use crate::{
     Row, chat,
     columns::{Columns, candidates, given, only, unknown_header},
     fields::{Field, NAMES, Names, names},
-    row::{Cell, Headers, Place, position},
+    row::{Cell, Headers, Place, position, same_name},
 };
 
 /// Headers that a transcript may have, though not only a transcript.
@@ -28,7 +28,12 @@ pub(super) struct Mapping {
     pub shape: Shape,
     /// The `place` column of a file that `assize read` wrote.
     pub place: Option<usize>,
+    /// Whether the user chose the column of the context, and how many rows held only links or citations there.
+    pub is_context_chosen: bool,
+    pub cited: std::cell::Cell<u64>,
     pub system_held_a_prompt: std::cell::Cell<bool>,
+    /// Columns that could each hold one field, and whether each has held anything so far. At most one of a field may.
+    twins: Vec<(usize, bool)>,
     /// Where the first row stands.
     first: Place,
 }
@@ -39,20 +44,39 @@ impl Mapping {
         let (headers, overrides) = (row.headers(), &options.columns);
         let place = own_place_column(row);
         let find = |names: &Names| names.find(headers, overrides, place.is_some());
-        let has = |field| !matches!(find(names(field)), Ok(None));
+        let has = |field| !find(names(field)).is_ok_and(|found| found.is_empty());
         let shape = match earlier.map_or(options.shape, |earlier| earlier.shape) {
             Shape::Either if has(Field::OutputA) && has(Field::OutputB) && !has(Field::Output) => Shape::Pair,
             Shape::Either => Shape::Single,
             shape => shape,
         };
-        let mut columns = Vec::new();
+        let (mut columns, mut twins) = (Vec::new(), Vec::new());
+        let was_filled = |column| earlier.is_some_and(|earlier| earlier.may_have_filled(column));
         for names in NAMES.iter().filter(|names| names.applies(shape == Shape::Pair)) {
-            columns.extend(find(names)?.map(|column| (names.field, column)));
+            let found = find(names)?;
+            let is_filled = |column: &usize| was_filled(*column) || row.cells.get(*column).is_some_and(Cell::is_filled);
+            let filled: Vec<_> = found.iter().copied().filter(is_filled).collect();
+            // Beside an empty `response`, `answer` is the right answer, and nothing has been answered yet.
+            let is_gold = names.field == Field::Output && filled.iter().any(|column| may_be_gold(&headers[*column]));
+            let chosen = only(headers, names.name(), if is_gold { &found } else { &filled })?;
+            columns.extend(chosen.or(found.first().copied()).map(|column| (names.field, column)));
+            twins.extend(found.iter().filter(|_| found.len() > 1).map(|column| (*column, filled.contains(column))));
         }
         let first = earlier.map_or(row.place, |earlier| earlier.first);
+        let is_context_chosen = given(overrides, "context")?.is_some();
+        let cited = earlier.map(|earlier| earlier.cited.clone()).unwrap_or_default();
         let system_held_a_prompt = earlier.map(|earlier| earlier.system_held_a_prompt.clone()).unwrap_or_default();
-        let mut mapping =
-            Self { headers: Arc::clone(&row.headers), columns, shape, place, first, system_held_a_prompt };
+        let mut mapping = Self {
+            headers: Arc::clone(&row.headers),
+            columns,
+            shape,
+            place,
+            first,
+            twins,
+            is_context_chosen,
+            cited,
+            system_held_a_prompt,
+        };
         if given(overrides, "input")?.is_none() && place.is_none() {
             mapping.add_instruction(overrides);
         }
@@ -114,6 +138,10 @@ impl Mapping {
             Field::Output if is_pair => {
                 error.help("compare two outputs with `assize compare`, or choose one with --column output=HEADER")
             }
+            _ if self.headers.is_grid => {
+                let help = error.help.clone().unwrap_or_default();
+                error.help(format!("{help}. If these are not the headers, give their row with --header-row N"))
+            }
             _ => error,
         })
     }
@@ -128,14 +156,16 @@ impl Mapping {
             return Ok(());
         }
         let error = names(Field::Input).missing(&self.headers.names, overrides);
-        Err(error.help("name it with --column input=HEADER; if the cases have no input, pass --column input="))
+        Err(error.help("name it with --column input=HEADER, or its file with --questions FILE; if the cases have no input, pass --column input="))
     }
 
     /// A key that first appears late must not take a field from the key that earlier rows used.
     fn check_agrees(&self, earlier: &Self, place: Place) -> Result<()> {
         for &(field, before) in &earlier.columns {
             let instruction_moved = field == Field::Input && self.column(Field::Instruction) == Some(before);
-            if let Some(now) = self.column(field).filter(|&now| now != before && !instruction_moved) {
+            if let Some(now) =
+                self.column(field).filter(|&now| now != before && !instruction_moved && earlier.may_have_filled(before))
+            {
                 only(&self.headers.names, names(field).name(), &[before, now]).map_err(|error| error.at(place))?;
             }
         }
@@ -147,7 +177,21 @@ impl Mapping {
     }
 
     pub fn fits(&self, row: &Row) -> bool {
-        self.headers.names.len() == row.headers().len()
+        let is_newly_filled =
+            |&(column, was): &(usize, bool)| !was && row.cells.get(column).is_some_and(Cell::is_filled);
+        self.headers.names.len() == row.headers().len() && !self.twins.iter().any(is_newly_filled)
+    }
+
+    fn may_have_filled(&self, column: usize) -> bool {
+        self.twins
+            .iter()
+            .find(|(twin, _)| *twin == column)
+            .map_or(self.is_mapped(column), |(_, was_filled)| *was_filled)
+    }
+
+    /// The headers of the columns that fields take.
+    pub fn used(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(|(_, column)| self.headers.names[*column].as_str())
     }
 
     pub fn column(&self, field: Field) -> Option<usize> {
@@ -185,6 +229,13 @@ impl Mapping {
         }
         Ok(self.columns.iter().map(|&(field, _)| (names(field).name().into(), self.header(field).into())).collect())
     }
+}
+
+/// Whether a header is just `answer`, which in many data sets is the right answer and not the one to judge.
+pub(super) fn may_be_gold(header: &str) -> bool {
+    let name =
+        header.rsplit_once('.').filter(|(prefix, _)| !prefix.starts_with("output")).map_or(header, |(_, name)| name);
+    ["answer", "answers"].iter().any(|gold| same_name(gold, name))
 }
 
 fn holds_transcript(row: &Row, column: usize) -> bool {

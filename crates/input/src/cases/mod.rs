@@ -1,27 +1,65 @@
 //! Rows into cases.
 
 mod build;
+mod citations;
 mod edited;
 mod ids;
 mod images;
 mod lists;
 mod mapping;
+mod questions;
 mod transcript;
+mod unused;
 
-use assize_core::{Case, Error, LeftoverKind, Reading, Result, Transcribed};
+use std::path::PathBuf;
+
+use assize_core::{Case, Error, LeftoverKind, Reading, Result, Transcribed, Unused};
 use ids::Ids;
 use mapping::Mapping;
+use questions::Questions;
+use unused::Suspects;
 
-use crate::{Source, Table, columns::Columns, fields::Field, read_rows, row::Cell, table::JsonHasher};
+use crate::{
+    Choices, Layout, Row, Source, Table,
+    columns::{Columns, given},
+    fields::Field,
+    limits,
+    reshape::{self, Reshaper},
+    row::Cell,
+    table::{JsonHasher, read_reshaped},
+};
 
 /// How to read a file as cases.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Options {
     /// A field, and the header that holds it. An empty header says that no column does.
     pub columns: Vec<(String, String)>,
-    /// The sheet of a workbook; by default, the one that has the columns.
-    pub sheet: Option<String>,
+    pub layout: Layout,
+    /// A second file, with the questions that the rows answer.
+    pub questions: Option<PathBuf>,
     pub shape: Shape,
+}
+
+impl Options {
+    /// The headers and paths that the user named.
+    fn named(&self) -> Vec<String> {
+        self.columns.iter().map(|(_, header)| header.clone()).filter(|header| !header.is_empty()).collect()
+    }
+}
+
+/// What a person can choose from to read `source`. It is read as far as its first row.
+pub fn choices(source: Source, options: &Options) -> Choices {
+    let (mut choices, mut columns) = (Choices::default(), Vec::new());
+    let reshaper = Reshaper::new(options.named(), true);
+    // An error is the way to stop there.
+    drop(read_reshaped(source, &options.layout, &mapping::wanted(options), reshaper, &mut choices, &mut |row| {
+        columns = row.headers().to_vec();
+        columns.extend(
+            reshape::paths(&row).into_iter().filter(|path| !row.headers().contains(path)).take(limits::COLUMNS),
+        );
+        Err(Error::invalid("enough"))
+    }));
+    Choices { columns, ..choices }
 }
 
 /// How many outputs a case has.
@@ -56,7 +94,7 @@ pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) 
         ids.assign(&mut case)?;
         each(case)
     };
-    let (table, columns) = match source {
+    let (table, Mapped { columns, unused, cited }) = match source {
         Source::Cases { cases, .. } => ready_cases(cases, &mut give)?,
         source => mapped_cases(source, options, &mut give)?,
     };
@@ -64,13 +102,16 @@ pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) 
     if cases == 0 {
         let found = match table.rows {
             _ if table.headers.is_empty() => "",
+            _ if table.cases_left_out > 0 => ": every row was left out",
             0 => ": there is a header and no row below it",
             _ => ": no row has an input or an output",
         };
         return Err(Error::invalid(format!("no cases{found}")).at(name));
     }
     ids.check_distinct().map_err(|error| error.at(&name))?;
-    let Table { hash, headers, former_columns, sheet, encoding, leftovers, leftover_count, cases_left_out, .. } = table;
+    let Table {
+        hash, headers, former_columns, tool, sheet, encoding, leftovers, leftover_count, cases_left_out, ..
+    } = table;
     Ok(Reading {
         name,
         hash,
@@ -78,6 +119,9 @@ pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) 
         headers,
         columns,
         former_columns,
+        unused,
+        cited,
+        tool,
         ids_given,
         sheet,
         encoding,
@@ -90,42 +134,82 @@ pub fn read_cases(source: Source, options: &Options, each: &mut dyn FnMut(Case) 
     })
 }
 
+/// Which columns were used, and which were not. See [`Reading`].
+#[derive(Default)]
+struct Mapped {
+    columns: Columns,
+    unused: Vec<Unused>,
+    cited: u64,
+}
+
 fn mapped_cases(
     source: Source,
     options: &Options,
     give: &mut dyn FnMut(Case) -> Result<()>,
-) -> Result<(Table, Columns)> {
-    let name = source.name();
-    let folder = source.folder();
-    let mut mapping: Option<Mapping> = None;
-    let mut notes = Table::default();
-    let mut table = read_rows(source, options.sheet.as_deref(), &mapping::wanted(options), &mut |row| {
-        let mapping = match &mut mapping {
-            Some(mapping) if mapping.fits(&row) => mapping,
-            stale => stale.insert(Mapping::find(&row, options, stale.as_ref()).map_err(|error| error.at(&name))?),
-        };
+) -> Result<(Table, Mapped)> {
+    let (name, folder, layout) = (source.name(), source.folder(), &options.layout);
+    let mut questions = options.questions.as_deref().map(|file| Questions::read(file, options)).transpose()?;
+    let (mut mapping, mut suspects, mut left) = (None::<Mapping>, Suspects::default(), Table::default());
+    let mut each = |row: Row| {
         let place = row.place;
-        if build::is_note(&row, mapping) {
-            let cells: Vec<_> = row.cells.iter().filter(|cell| !cell.is_blank()).map(Cell::text).collect();
-            notes.leave(place, LeftoverKind::Unpaired, &cells.join(" | "));
-            return Ok(());
+        let rows = match &mut questions {
+            Some(questions) => questions.prepare(&row).map(|()| questions.join(row)),
+            None => check_has_questions(&row, options).map(|()| Ok(vec![row])),
+        };
+        let bad_row = |left: &mut Table, error: Error| {
+            left.bad_row(layout, place, error.at(place)).map_err(|error| error.at(&name))
+        };
+        let rows = match rows.map_err(|error| error.at(&name))? {
+            Ok(rows) => rows,
+            Err(error) => return bad_row(&mut left, error),
+        };
+        for row in rows {
+            let mapping = match &mut mapping {
+                Some(mapping) if mapping.fits(&row) => mapping,
+                stale => stale.insert(Mapping::find(&row, options, stale.as_ref()).map_err(|error| error.at(&name))?),
+            };
+            if build::is_note(&row, mapping) {
+                let cells: Vec<_> = row.cells.iter().filter(|cell| !cell.is_blank()).map(Cell::text).collect();
+                left.leave(place, LeftoverKind::Unpaired, &cells.join(" | "));
+                continue;
+            }
+            suspects.add(&row);
+            match build::case(row, mapping, folder.as_deref()) {
+                Ok(case) => give(case)?,
+                Err(error) => bad_row(&mut left, error)?,
+            }
         }
-        give(build::case(row, mapping, folder.as_deref()).map_err(|error| error.at(place).at(&name))?)
-    })?;
-    table.leave_all(notes);
+        Ok(())
+    };
+    let (wanted, reshaper) = (mapping::wanted(options), Reshaper::new(options.named(), true));
+    let mut table = read_reshaped(source, layout, &wanted, reshaper, &mut Choices::default(), &mut each)?;
+    table.leave_all(left);
+    questions.into_iter().for_each(|questions| questions.add_to(&mut table));
+    let Some(mapping) = mapping else { return Ok((table, Mapped::default())) };
     // So that to withhold the column is to withhold the prompt.
-    if let Some(mapping) = mapping.as_ref().filter(|mapping| mapping.system_held_a_prompt.get()) {
+    if mapping.system_held_a_prompt.get() {
         table.former_columns.push(("system_prompt".to_owned(), mapping.header(Field::System).to_owned()));
     }
-    let columns = mapping.map(|mapping| mapping.finish(options)).transpose().map_err(|error| error.at(&name))?;
-    Ok((table, columns.unwrap_or_default()))
+    let (cited, unused) = (mapping.cited.get(), suspects.finish(&table.headers, &mapping, &options.columns));
+    let mapped = mapping.finish(options).and_then(|columns| Ok(Mapped { columns, unused: unused?, cited }));
+    Ok((table, mapped.map_err(|error| error.at(&name))?))
+}
+
+fn check_has_questions(row: &Row, options: &Options) -> Result<()> {
+    match row.headers.tool.filter(|tool| tool.answers) {
+        Some(tool) if given(&options.columns, "input")?.is_none() => {
+            Err(Error::invalid(format!("this file is from {}, and holds only the answers", tool.name))
+                .help("name the file of questions or requests with --questions FILE"))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Cases that need no mapping. Their headers and columns are the fields that they fill.
 fn ready_cases(
     cases: impl Iterator<Item = Result<Case>>,
     give: &mut dyn FnMut(Case) -> Result<()>,
-) -> Result<(Table, Columns)> {
+) -> Result<(Table, Mapped)> {
     let mut hasher = JsonHasher::default();
     let mut table = Table::default();
     let mut columns = Columns::new();
@@ -143,5 +227,5 @@ fn ready_cases(
         }
         give(case)?;
     }
-    Ok((Table { hash: hasher.finish(), ..table }, columns))
+    Ok((Table { hash: hasher.finish(), ..table }, Mapped { columns, ..Mapped::default() }))
 }

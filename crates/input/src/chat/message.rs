@@ -115,11 +115,11 @@ pub(super) fn read(message: &Value, found: &mut Found<'_>, events: &mut Vec<Even
     let known: HashSet<_> = own.iter().filter_map(id).collect();
     let calls = calls_beside(message).into_iter().map(|call| tools::call(&call, found));
     own.extend(calls.filter(|call| id(call).is_none_or(|id| !known.contains(&id))));
-    // In Vercel's form, the calls and their results came before the message's words.
+    // In Vercel's and DeepEval's forms, the calls and their results came before the message's words.
     let mut invoked = Vec::new();
-    for call in list(message, "toolInvocations") {
+    for call in ["toolInvocations", "toolsCalled", "tools_called"].into_iter().flat_map(|key| list(message, key)) {
         invoked.push(tools::call(call, found));
-        invoked.extend(call.get("result").map(|result| tools::result(call, Some(result), found)));
+        invoked.extend(first(call, &["result", "output"]).map(|result| tools::result(call, Some(result), found)));
     }
     events.append(&mut invoked);
 

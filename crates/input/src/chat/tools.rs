@@ -21,8 +21,12 @@ pub(super) fn call(call: &Value, found: &mut Found<'_>) -> Event {
     if name.is_none() {
         found.not_understood("a tool call with no name");
     }
-    let arguments =
-        first(inner, &["arguments", "input", "args", "parameters", "server_tool_call"]).cloned().map(decoded);
+    let arguments = first(
+        inner,
+        &["arguments", "input", "args", "parameters", "inputParameters", "input_parameters", "server_tool_call"],
+    )
+    .cloned()
+    .map(decoded);
     let id = string(call, &["call_id", "toolUseId", "toolCallId", "id"]);
     let mut event = call_of(id, name.unwrap_or_default(), arguments);
     // The model did not finish writing such a call, or LangChain could not parse it, so it never ran.

@@ -1,4 +1,4 @@
-//! CSV and its kin. The `csv` crate reads any bytes as some table, so each record is checked against its raw text.
+//! CSV and its kin. The `csv` crate reads any bytes as some table and reports no fault in quoting, so each record is checked against its raw text.
 
 use std::io::{self, Read};
 
@@ -14,12 +14,16 @@ use crate::{
 
 const QUOTING: &str = "put the field in double quotes, and double each quote inside it";
 
+/// A spreadsheet may pad each row to its last column with empty fields, and a quoted field may hold separators of its own.
+const MOST_FIELDS: usize = 1 << 14;
+const MOST_SEPARATORS: usize = limits::FIELD_BYTES as usize / 2;
+
 pub(super) fn read(text: &Text, sink: &mut Sink) -> Result<()> {
     let (separator, _) = sniff(text, sink.wanted)?;
     let mut first_width = None;
     grid::read(Records::new(text.reader()?, separator), sink, |header, line| {
         // Some programs end every row but the header with a separator, or only the header.
-        let named = header.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
+        let named = header.extent();
         let width = line.cells.len();
         let usual = width == header.cells.len() || width == *first_width.get_or_insert(width);
         if usual && line.cells.get(named..).is_some_and(|rest| rest.iter().all(String::is_empty)) {
@@ -68,15 +72,25 @@ struct Tape<R> {
     inner: R,
     bytes: Vec<u8>,
     start: usize,
+    separator: u8,
+    /// About how many separators the current record has.
+    separators: usize,
 }
 
 impl<R: Read> Read for Tape<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.bytes.drain(..std::mem::take(&mut self.start));
+        if self.start > 0 {
+            self.bytes.drain(..std::mem::take(&mut self.start));
+            self.separators = 0;
+        }
+        if self.separators > MOST_SEPARATORS {
+            return Err(io::Error::other(limits::too_many_columns().message));
+        }
         limits::check_size("the row", self.bytes.len() as u64, limits::ROW_BYTES)
             .map_err(|error| io::Error::other(format!("{error}; a quote may be left unclosed")))?;
         let count = self.inner.read(buffer)?;
         self.bytes.extend_from_slice(&buffer[..count]);
+        self.separators += buffer[..count].iter().filter(|byte| **byte == self.separator).count();
         Ok(count)
     }
 }
@@ -90,7 +104,7 @@ struct Records<R> {
 
 impl<R: Read> Records<R> {
     fn new(inner: R, separator: u8) -> Self {
-        let tape = Tape { inner, bytes: Vec::new(), start: 0 };
+        let tape = Tape { inner, bytes: Vec::new(), start: 0, separator, separators: 0 };
         let reader = csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(tape);
         Self { reader, record: csv::ByteRecord::new(), separator, lines: LineCounter { line: 1, last: 0 } }
     }
@@ -140,6 +154,9 @@ impl LineCounter {
 /// The record's fields, each checked against the way it was written.
 fn cells(record: &csv::ByteRecord, raw: &[u8], separator: u8) -> Result<Vec<String>> {
     let mut rest = std::str::from_utf8(raw).map_err(|_| mixed_encodings())?.trim_start_matches('\u{feff}');
+    if record.len() > MOST_FIELDS {
+        return Err(limits::too_many_columns());
+    }
     let mut cells = Vec::with_capacity(record.len());
     for field in record {
         let field = std::str::from_utf8(field).map_err(|_| mixed_encodings())?;

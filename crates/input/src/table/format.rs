@@ -20,6 +20,8 @@ pub(super) enum Binary {
     Xls,
     Ods,
     Parquet,
+    /// An Inspect log.
+    Inspect,
     Pdf,
     Office(anydoc::Format),
 }
@@ -79,6 +81,8 @@ fn zipped(content: &Content) -> Result<Binary> {
         Ok(Binary::Office(anydoc::Format::Docx))
     } else if part("xl/workbook.xml").is_some() {
         Ok(Binary::Xlsx)
+    } else if part("header.json").or_else(|| part("_journal/start.json")).is_some() {
+        Ok(Binary::Inspect)
     } else if holds(&mime, "opendocument.spreadsheet") {
         Ok(Binary::Ods)
     } else if holds(&mime, "opendocument.text") {

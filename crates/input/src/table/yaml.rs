@@ -7,26 +7,25 @@ use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_saphyr::Spanned;
 
-use super::json;
-use crate::{row::Place, sink::Sink};
+use super::{json, lists};
+use crate::{limits, row::Place, sink::Sink};
 
 pub(super) fn read(text: &str, sink: &mut Sink) -> Result<()> {
     let options = serde_saphyr::options! {
         strict_booleans: true,
         with_snippet: false,
-        budget: serde_saphyr::budget! { max_nodes: 10_000_000, max_events: 20_000_000, max_documents: 1_000_000 },
+        budget: serde_saphyr::budget! { max_nodes: limits::ROW_VALUES, max_events: 2 * limits::ROW_VALUES, max_documents: 1_000_000 },
     };
     let documents: Vec<Node> = serde_saphyr::from_str_multiple_with_options(text, options).map_err(|error| {
         Error::invalid(format!("not valid YAML: {}", error.render_with_formatter(&serde_saphyr::UserMessageFormatter)))
     })?;
     let mut documents: Vec<_> = documents.into_iter().map(|document| document.into_value(text)).collect();
-    match documents.as_mut_slice() {
-        [Value::Array(rows)] => json::items(std::mem::take(rows), sink),
-        [Value::Object(object)] if !json::is_row(object, sink.wanted) => {
-            json::container(std::mem::take(object), Place::Item(1), sink)
-        }
-        _ => json::items(documents, sink),
-    }
+    let rows = match documents.as_mut_slice() {
+        [Value::Array(rows)] => std::mem::take(rows),
+        [object @ Value::Object(_)] => return lists::read(&object.take().to_string(), Place::Item(1), sink),
+        _ => documents,
+    };
+    (1..).zip(rows).try_for_each(|(number, row)| json::row(&row.to_string(), Place::Item(number), sink))
 }
 
 /// A value whose parts know where they were written, so that `007` and `1.10` can stay as they are.

@@ -4,16 +4,16 @@ use assize_input::{Options, Shape};
 
 use crate::{read, read_with, refused, refused_with};
 
-fn naming(field: &str, header: &str) -> Options {
+pub fn naming(field: &str, header: &str) -> Options {
     Options { columns: vec![(field.into(), header.into())], ..Options::default() }
 }
 
 #[test]
 fn usual_names_are_found_in_any_spelling_and_other_columns_are_kept() {
-    let read = read("a.csv", "PROMPT,Completion,Ground Truth,source,Ward\nWhy?,So.,Because,A book,B2\n");
+    let read = read("a.csv", "PROMPT,Completion,Ground Truth,source,Ward\nWhy?,So.,Because,The book says so.,B2\n");
     let case = &read.cases[0];
     assert_eq!(read.pairs(), [("Why?", "So.")]);
-    assert_eq!((case.reference[0].as_str(), case.context_text().as_deref()), ("Because", Some("A book")));
+    assert_eq!((case.reference[0].as_str(), case.context_text().as_deref()), ("Because", Some("The book says so.")));
     assert_eq!(case.extra["Ward"], "B2");
     assert!(read.reading.columns.contains(&("reference".into(), "Ground Truth".into())));
 }

@@ -8,9 +8,11 @@ mod delimited;
 mod documents;
 mod envelopes;
 mod json;
+mod nested;
 mod prose;
 mod sheets;
 mod spans;
+mod tools;
 
 use std::path::Path;
 

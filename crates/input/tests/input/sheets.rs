@@ -24,7 +24,8 @@ fn the_sheet_with_the_columns_is_read_as_it_shows() {
 
 #[test]
 fn a_named_sheet_is_the_one_read() {
-    let sheet = |name: &str| Options { sheet: Some(name.into()), ..Options::default() };
+    let sheet =
+        |name: &str| Options { layout: assize_input::Layout::of_sheet(Some(name.into())), ..Options::default() };
     refused_with("book.xlsx", fixture("book.xlsx"), &sheet("notes"), "no cases");
     refused_with("book.xlsx", fixture("book.xlsx"), &sheet("Marhc"), "did you mean `March`?");
     refused_with("a.csv", "input,output\na,b\n", &sheet("March"), "not a workbook");

@@ -72,6 +72,8 @@ struct Saved<'a> {
     trace: Option<&'a Trace>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     closing: &'a [Message],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    transcript: Option<assize_core::Transcribed>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     images: &'a [Image],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -111,6 +113,7 @@ impl Entry for Judged {
             history: Message::as_texts(&case.history),
             trace: case.trace.as_deref(),
             closing: &case.closing,
+            transcript: case.transcript,
             images: &case.images,
             unreadable: case.unreadable.as_deref(),
             label: case.label.as_ref(),

@@ -1,6 +1,7 @@
 //! What every request that judges shares: its options, and what they make of its plan.
 
 use assize_core::{Error, Gates, Key, Options, Result, pairs};
+use assize_input::Layout;
 use assize_input::Shape;
 use assize_pipeline::{JudgeSet, Plan, Planner};
 use assize_report::Report;
@@ -8,6 +9,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::path::PathBuf;
 
 use super::{baseline::Baseline, finish::report_on};
 use crate::Context;
@@ -16,7 +18,7 @@ use crate::Context;
 #[serde(default)]
 #[command(next_help_heading = "Input")]
 pub struct Input {
-    /// Say which column holds a field, such as output=Reply. May repeat
+    /// Say which column holds a field, such as output=Reply or output=result.text. May repeat
     #[arg(long, value_name = "FIELD=HEADER", value_parser = pairs::parse)]
     #[serde(with = "pairs")]
     #[schemars(with = "IndexMap<String, String>")]
@@ -24,11 +26,25 @@ pub struct Input {
     /// The sheet of a workbook [default: the one that has the columns]
     #[arg(long, value_name = "NAME")]
     pub sheet: Option<String>,
+    /// The row of a sheet, or the line of a CSV file, that holds the headers [default: worked out]
+    #[arg(long, value_name = "N")]
+    pub header_row: Option<u64>,
+    /// Where the list of cases is in a JSON or YAML file, such as results.rows [default: worked out]
+    #[arg(long, value_name = "PATH")]
+    pub list: Option<String>,
+    /// A second file with the questions, joined to the answers on their ids
+    #[arg(long, value_name = "FILE")]
+    pub questions: Option<PathBuf>,
+    /// Leave out rows that cannot be read. A gate counts each as undecided
+    #[arg(long)]
+    pub skip_bad_rows: bool,
 }
 
 impl Input {
     pub fn options(&self, shape: Shape) -> assize_input::Options {
-        assize_input::Options { columns: self.column.clone(), sheet: self.sheet.clone(), shape }
+        let Self { column, sheet, header_row, list, questions, skip_bad_rows } = self.clone();
+        let layout = Layout { sheet, header_row, list, skip_bad_rows: Some(skip_bad_rows) };
+        assize_input::Options { columns: column, layout, questions, shape }
     }
 }
 

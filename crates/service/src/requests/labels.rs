@@ -150,7 +150,7 @@ pub struct Agree {
     #[arg(long, value_name = "COL[,COL…]", value_delimiter = ',')]
     #[schemars(extend("separator" = ","))]
     pub human: Vec<String>,
-    /// The column with the judge's ratings. Without it, people are compared with each other
+    /// The column with the judge's ratings. Without it, a run's own verdicts are measured, and a table's raters against each other
     #[arg(long, value_name = "COL")]
     pub predicted: Option<String>,
     /// What the ratings are [default: worked out from them]
@@ -206,11 +206,12 @@ impl Request for Agree {
                 }
                 _ => error,
             })?;
-            if predicted.is_some() || level.is_some() || !order.is_empty() || explanation.is_some() || sheet.is_some() {
-                return Err(Error::invalid("--predicted, --level, --order, --explanation and --sheet are for a table")
+            if level.is_some() || !order.is_empty() || explanation.is_some() || sheet.is_some() {
+                return Err(Error::invalid("--level, --order, --explanation and --sheet are for a table")
                     .help("leave them out: a run has its own verdicts and scale"));
             }
-            agree::run(&project.store, &run, &agree::RunOptions { human, by, random_sample, allowance }).await?
+            agree::run(&project.store, &run, &agree::RunOptions { human, predicted, by, random_sample, allowance })
+                .await?
         };
         Ok(assize_report::agree::view(&found))
     }

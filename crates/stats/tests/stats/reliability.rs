@@ -9,7 +9,7 @@ fn it_is_the_share_of_the_sets_of_k_tries_that_all_pass() {
     pass_k.add(3, 4, None);
     pass_k.add(1, 2, None);
     let found: Vec<_> = pass_k.estimates().map(|(estimate, tasks)| (estimate.value, tasks)).collect();
-    assert_eq!(found, [(0.625, 2), (0.25, 2), (0.25, 1), (0.0, 1)]);
+    assert_eq!(found, [(0.625, 2), (0.25, 2)]);
 }
 
 /// With each task's chance drawn evenly from 0 to 1, pass^k is 1 / (k + 1).

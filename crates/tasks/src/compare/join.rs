@@ -36,6 +36,9 @@ impl Joined {
     pub(super) fn describe(&self, input: &mut Reading) {
         for reading in &self.readings {
             input.former_columns.extend(reading.former_columns.iter().chain(&reading.columns).cloned());
+            input.unused.extend(
+                reading.unused.iter().filter(|unused| !input.unused.contains(unused)).cloned().collect::<Vec<_>>(),
+            );
             input.leftover_count += reading.leftover_count;
             input.cases_left_out += reading.cases_left_out;
             let placed = |leftover: &Leftover| Leftover {

@@ -15,7 +15,8 @@ use serde_json::{Map, Value, json};
 use super::file::{TestCase, Written, from_json};
 
 pub(super) fn read(path: &Path, columns: &IndexMap<String, String>) -> Result<Vec<TestCase>> {
-    let options = Options { columns: columns.clone().into_iter().collect(), sheet: None, shape: Shape::Inputs };
+    let options =
+        Options { columns: columns.clone().into_iter().collect(), shape: Shape::Inputs, ..Options::default() };
     let mut rows = Vec::new();
     let reading = read_cases(Source::Path(path.to_owned()), &options, &mut |row| {
         rows.push(row);

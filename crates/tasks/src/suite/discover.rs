@@ -155,20 +155,23 @@ fn unreadable(path: &Path, error: &std::io::Error) -> Error {
     Error::invalid(format!("cannot read {}: {error}", path.display()))
 }
 
+/// The most that the keys which a file's cases share may come to, once each case has its own copy.
+const MOST_SHARED_MB: usize = 256;
+
 fn load(path: &Path, suite: &str, tags: &[String]) -> Result<Vec<Found>> {
     let mut shared =
         Found { suite: suite.to_owned(), folder: path.parent().unwrap_or(path).to_owned(), ..Found::default() };
     shared.case.sources.push(path.to_owned());
     shared.case.tags.0.extend_from_slice(tags);
-    let mut found = Vec::new();
+    let (mut found, mut copied) = (Vec::new(), 0);
     for case in TestCase::parse(&read_text(path)?, &path.display().to_string())? {
-        expand(case, &shared, &mut found)?;
+        expand(case, &shared, &mut found, &mut copied)?;
     }
     Ok(found)
 }
 
-/// Adds `case`, or the cases that it stands for, each with what it takes from `shared`.
-fn expand(mut case: TestCase, shared: &Found, found: &mut Vec<Found>) -> Result<()> {
+/// Adds `case`, or the cases that it stands for, each with what it takes from `shared`. `copied` counts those bytes.
+fn expand(mut case: TestCase, shared: &Found, found: &mut Vec<Found>, copied: &mut usize) -> Result<()> {
     let mut own = case.cases.take();
     if let Some(file) = case.data.take() {
         case.sources.push(shared.folder.join(&file));
@@ -195,7 +198,16 @@ fn expand(mut case: TestCase, shared: &Found, found: &mut Vec<Found>) -> Result<
         return Err(Error::invalid("its list of cases is empty").at(next.case.place));
     }
     next.shared.extend(next.case.expected.take());
-    own.into_iter().try_for_each(|case| expand(case, &next, found))
+    *copied += own.len() * serde_json::to_vec(&(&next.case, &next.shared)).map_or(0, |json| json.len());
+    if *copied > MOST_SHARED_MB << 20 {
+        let message = format!(
+            "with a copy of the shared keys in each, its cases are larger than the limit of {MOST_SHARED_MB} MB"
+        );
+        return Err(Error::invalid(message)
+            .help("give each case only the part of the context that it needs")
+            .at(next.case.place));
+    }
+    own.into_iter().try_for_each(|case| expand(case, &next, found, copied))
 }
 
 /// Tags, graders, checklists and metadata add up, and a name goes in front. For any other key, the case's own value wins.

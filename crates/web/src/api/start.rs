@@ -18,9 +18,9 @@ use crate::{App, fault::Answer, form::Upload};
 
 const PREVIEWED: u64 = 20;
 
-/// The options of `assize judge` that an upload may carry. A server compares runs through `/api/diff`.
+/// The options of `assize judge` that an upload may carry. A server compares runs through `/api/diff`, and reads no file of its own.
 pub(super) fn options() -> impl Iterator<Item = Keyword> {
-    const LEFT_OUT: [&str; 5] = ["file", "dry_run", "distribute", "baseline", "margin"];
+    const LEFT_OUT: [&str; 6] = ["file", "questions", "dry_run", "distribute", "baseline", "margin"];
     keywords::<requests::Judge>().into_iter().filter(|keyword| !LEFT_OUT.contains(&keyword.name.as_str()))
 }
 
@@ -36,7 +36,7 @@ fn read(Upload { file, fields }: Upload) -> Result<(requests::Judge, Setup, Vec<
     let setup = Setup {
         file: Some(name),
         columns: request.input.column.clone(),
-        sheet: request.input.sheet.clone(),
+        layout: request.input.options(assize_input::Shape::Single).layout,
         edits: edits.map_err(|error| Error::invalid(error.to_string()).at("edits"))?,
         ..Setup::default()
     };

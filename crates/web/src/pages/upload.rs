@@ -2,7 +2,7 @@
 
 use askama::Template;
 use assize_core::{Case, Error, Leftover, LeftoverKind, Result};
-use assize_input::{Edit, Edits};
+use assize_input::{Choices, Edit, Edits, Layout};
 use assize_report::figures::{counted, excerpt};
 use assize_service::setup::{Preview, Setup};
 use axum::{
@@ -56,6 +56,7 @@ struct Uploading<'a> {
     pasted: &'a str,
     found: Option<Found>,
     mapping: Vec<Mapped>,
+    can_skip: bool,
 }
 
 struct Found {
@@ -67,7 +68,7 @@ struct Found {
     left: String,
     /// Whether any leftover may be a lost pair, and not just a title.
     lost: bool,
-    sheet: Option<String>,
+    notes: Vec<String>,
 }
 
 struct Pair {
@@ -113,14 +114,15 @@ impl Found {
             pager: Pager::new(offset, PAIRS_A_PAGE, reading.cases, |offset| format!("?offset={offset}#pairs")),
             left: counted(reading.leftover_count, "passage"),
             lost: reading.leftovers.iter().any(|leftover| leftover.kind != LeftoverKind::Title),
+            notes: reading.notes(|_| false).iter().map(|note| note.replace('`', "\"")).collect(),
             leftovers: reading.leftovers,
-            sheet: reading.sheet,
         }
     }
 }
 
 /// The mapping form. `found` are the columns that the file was read by.
-fn mapping(setup: &Setup, headers: &[String], found: &[(String, String)]) -> Vec<Mapped> {
+fn mapping(setup: &Setup, choices: &Choices, found: &[(String, String)]) -> Vec<Mapped> {
+    let headers = &choices.columns;
     let mapped = |(field, label): (&'static str, &'static str)| {
         let of = |columns: &[(String, String)]| -> Vec<String> {
             columns.iter().filter(|(name, _)| name == field).map(|(_, header)| header.clone()).collect()
@@ -135,26 +137,72 @@ fn mapping(setup: &Setup, headers: &[String], found: &[(String, String)]) -> Vec
         );
         Mapped { field, label, options }
     };
-    if headers.is_empty() { Vec::new() } else { FIELDS.map(mapped).into() }
+    let fields = FIELDS.into_iter().filter(|_| !headers.is_empty()).map(mapped);
+    layout(&setup.layout, choices).chain(fields).collect()
+}
+
+/// The choices of where the rows are, each if there is more than one.
+fn layout(layout: &Layout, choices: &Choices) -> impl Iterator<Item = Mapped> {
+    let named = |names: &[String]| names.iter().map(|name| (name.clone(), excerpt(name, 60))).collect::<Vec<_>>();
+    let rows = choices
+        .header_rows
+        .iter()
+        .map(|(number, text)| (number.to_string(), format!("Row {number}: {}", excerpt(text, 50))));
+    let all = [
+        ("sheet", "Sheet", named(&choices.sheets), layout.sheet.clone()),
+        ("header_row", "Row with the headers", rows.collect(), layout.header_row.map(|number| number.to_string())),
+        ("list", "List of pairs", named(&choices.lists), layout.list.clone()),
+    ];
+    all.into_iter().filter(|(.., offered, chosen)| offered.len() > 1 || chosen.is_some()).map(
+        |(field, label, offered, chosen)| {
+            let options = [(String::new(), "Automatic".to_owned())].into_iter().chain(offered);
+            let options =
+                options.map(|(value, text)| (value.clone(), text, value == chosen.as_deref().unwrap_or_default()));
+            Mapped { field, label, options: options.collect() }
+        },
+    )
 }
 
 async fn page(app: &App, wizard: &Wizard, offset: u64, refused: Option<Fault>, pasted: &str) -> Answer {
     let (setup, store) = (&wizard.setup, &app.project.store);
     let (mut found, mut columns, mut unread) = (None, Vec::new(), None);
     if setup.file.is_some() {
+        let mut choices = setup.choices(store.upload(&wizard.id).await?).await?;
         match setup.preview(store.upload(&wizard.id).await?, offset..offset + PAIRS_A_PAGE).await {
             Ok(preview) => {
-                columns = mapping(setup, &preview.reading.headers, &preview.reading.columns);
+                // In JSON, a later row may have more keys than the first.
+                let later: Vec<_> = preview
+                    .reading
+                    .headers
+                    .iter()
+                    .filter(|header| !choices.columns.contains(header))
+                    .cloned()
+                    .collect();
+                choices.columns.extend(later);
+                columns = mapping(setup, &choices, &preview.reading.columns);
                 found = Some(Found::of(preview, offset, &setup.edits));
             }
             Err(error) => {
-                columns = mapping(setup, &setup.headers(store.upload(&wizard.id).await?).await?, &[]);
-                unread = Some(Fault::from(error));
+                columns = mapping(setup, &choices, &[]);
+                // The form offers what such advice would have typed.
+                let help = error.help.clone().filter(|help| columns.is_empty() || !help.contains("--"));
+                unread = Some(Fault::from(Error { help, ..error }));
             }
         }
     }
     let (steps, fault) = (wizard.steps(Step::Upload), refused.as_ref().or(unread.as_ref()));
-    let body = Uploading { steps, id: &wizard.id, setup, limit: app.upload_mb, fault, pasted, found, mapping: columns };
+    let can_skip = unread.is_some() || setup.layout.skip_bad_rows == Some(true);
+    let body = Uploading {
+        steps,
+        id: &wizard.id,
+        setup,
+        limit: app.upload_mb,
+        fault,
+        pasted,
+        found,
+        mapping: columns,
+        can_skip,
+    };
     Ok(Page::new(Section::New, "Add the answers", &body)?.after(refused.as_ref()).into_response())
 }
 
@@ -182,12 +230,17 @@ pub(crate) async fn receive(State(app): State<App>, mut wizard: Wizard, upload: 
     } else {
         return page(&app, &wizard, 0, Some(Error::invalid("Choose a file, or paste some text.").into()), "").await;
     };
-    let setup =
-        Setup { file: Some(name), columns: Vec::new(), sheet: None, edits: Edits::new(), ..wizard.setup.clone() };
+    let setup = Setup {
+        file: Some(name),
+        columns: Vec::new(),
+        layout: Layout::default(),
+        edits: Edits::new(),
+        ..wizard.setup.clone()
+    };
     // Pasted text that cannot be read goes back into its box, unless choosing columns could mend it.
     if !pasted.is_empty()
         && let Err(error) = setup.preview(bytes.clone(), 0..0).await
-        && setup.headers(bytes.clone()).await?.is_empty()
+        && setup.choices(bytes.clone()).await?.columns.is_empty()
     {
         return page(&app, &wizard, 0, Some(error.into()), &pasted).await;
     }
@@ -200,11 +253,18 @@ pub(crate) async fn map_columns(State(app): State<App>, mut wizard: Wizard, Form
     let chosen = |(field, _): &(&str, &str)| {
         Some(((*field).to_owned(), fields.get(field)?.strip_prefix(COLUMN).unwrap_or_default().to_owned()))
     };
-    let (columns, sheet) =
-        (FIELDS.iter().filter_map(chosen).collect(), fields.get("sheet").map(|sheet| sheet.trim().to_owned()));
+    let mut columns: Vec<_> = FIELDS.iter().filter_map(chosen).collect();
+    let (sheet, list) = (fields.get("sheet").map(str::to_owned), fields.get("list").map(str::to_owned));
+    let skip_bad_rows = fields.get("skip_bad_rows").map(|_| true);
+    let mut layout = Layout { sheet, header_row: fields.count("header_row"), list, skip_bad_rows };
+    // What was chosen for another sheet may not be in this one.
+    if layout.sheet != wizard.setup.layout.sheet {
+        layout.header_row.take_if(|row| Some(*row) == wizard.setup.layout.header_row);
+        columns.retain(|column| !wizard.setup.columns.contains(column));
+    }
     // The edits were to cases as they read before.
-    if (&columns, &sheet) != (&wizard.setup.columns, &wizard.setup.sheet) {
-        wizard.setup = Setup { columns, sheet, edits: Edits::new(), ..wizard.setup };
+    if (&columns, &layout) != (&wizard.setup.columns, &wizard.setup.layout) {
+        wizard.setup = Setup { columns, layout, edits: Edits::new(), ..wizard.setup };
         wizard.save(&app).await?;
     }
     go(wizard.link(Step::Upload))

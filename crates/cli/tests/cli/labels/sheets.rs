@@ -13,7 +13,13 @@ fn rows(project: &Project, file: &str, sheet: Option<&str>) -> Vec<Map<String, V
         rows.push(row.into_map());
         Ok(())
     };
-    read_rows(Source::Path(project.path(file)), sheet, &["id", "label"], &mut keep).unwrap();
+    read_rows(
+        Source::Path(project.path(file)),
+        &assize_input::Layout::of_sheet(sheet.map(str::to_owned)),
+        &["id", "label"],
+        &mut keep,
+    )
+    .unwrap();
     rows
 }
 

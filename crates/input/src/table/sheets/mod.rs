@@ -37,8 +37,9 @@ pub(super) trait Workbook {
     }
 }
 
-pub(super) fn read(book: &mut dyn Workbook, named: Option<&str>, sink: &mut Sink) -> Result<()> {
-    let sheet = match named {
+pub(super) fn read(book: &mut dyn Workbook, sink: &mut Sink) -> Result<()> {
+    sink.choices.sheets = book.sheets().into_iter().filter(|sheet| !sheet.hidden).map(|sheet| sheet.name).collect();
+    let sheet = match &sink.layout.sheet {
         Some(name) => find(&book.sheets(), name)?,
         None => choose(book, sink)?,
     };
@@ -70,7 +71,7 @@ fn choose(book: &mut dyn Workbook, sink: &mut Sink) -> Result<String> {
         let guess = grid::guess_header(&top, sink.wanted);
         if let Some(first) = top.first() {
             // Two known headers make a table; a third does not make it the more likely one.
-            let rank = (!sheet.hidden, top.len() > guess.index + 1, guess.matches.min(2));
+            let rank = (!sheet.hidden, top.len() > guess.index + 1, guess.matches.min(2), guess.width > 1);
             filled.push((rank, sheet.name, first.text()));
         }
     }
