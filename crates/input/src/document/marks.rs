@@ -1,5 +1,7 @@
 //! The marks by which writers set off questions and answers: labels, numbers, bullets and question marks.
 
+use super::notation;
+
 const QUESTION_MARKS: [char; 3] = ['?', '？', '؟'];
 const BULLETS: [char; 9] = ['-', '*', '+', '•', '◦', '▪', '●', '–', '\u{f0b7}'];
 
@@ -13,14 +15,22 @@ pub(super) enum Role {
     Context,
 }
 
+/// In bytes.
+const LONGEST_LABEL: usize = 24;
 /// Longer labels stand before those that they begin with.
 #[rustfmt::skip]
 const LABELS: [(Role, &[&str]); 5] = [
     (Role::Reference, &["expected answer", "reference answer", "gold answer", "ideal answer", "ground truth"]),
-    (Role::Question, &["question", "q", "frage", "pregunta", "问题", "问"]),
+    (Role::Question, &["question", "q", "frage", "pregunta", "pergunta", "domanda", "vraag", "fråga", "spørsmål",
+        "spørgsmål", "kysymys", "pytanie", "otázka", "kérdés", "întrebare", "pitanje", "soru", "pertanyaan", "soalan",
+        "câu hỏi", "ερώτηση", "вопрос", "питання", "запитання", "въпрос", "שאלה", "السؤال", "سؤال", "سوال", "प्रश्न",
+        "คำถาม", "질문", "質問", "问题", "問題", "问", "問"]),
     (Role::Speaker, &["user", "prompt", "query", "human", "customer"]),
     (Role::Answer, &["ai answer", "ai response", "model answer", "answer", "ans", "assistant", "ai", "a", "response",
-        "chatbot", "bot", "antwort", "respuesta", "réponse", "回答", "答案", "答"]),
+        "chatbot", "bot", "antwort", "respuesta", "réponse", "reponse", "rép", "resposta", "risposta", "r", "antwoord",
+        "svar", "vastaus", "odpowiedź", "odpověď", "odpoveď", "válasz", "răspuns", "odgovor", "cevap", "yanıt",
+        "jawaban", "jawapan", "trả lời", "απάντηση", "ответ", "відповідь", "отговор", "תשובה", "الجواب", "الإجابة",
+        "جواب", "پاسخ", "उत्तर", "คำตอบ", "답변", "답", "回答", "答案", "答え", "答"]),
     (Role::Context, &["context"]),
 ];
 
@@ -43,9 +53,9 @@ pub(super) fn label(text: &str) -> Option<Label> {
     let emphasis = &text[..text.len() - body.len()];
     let body = number(body).map_or(body, |(_, rest)| rest);
     let mut words = LABELS.iter().flat_map(|(role, words)| words.iter().map(move |word| (*role, *word)));
+    let opening = body[..body.floor_char_boundary(LONGEST_LABEL)].to_lowercase();
     let (role, word) = words.find(|(_, word)| {
-        body.split_at_checked(word.len())
-            .is_some_and(|(start, rest)| start.eq_ignore_ascii_case(word) && !rest.starts_with(char::is_alphabetic))
+        opening.starts_with(word) && body.get(word.len()..).is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
     })?;
 
     let after_word = &body[word.len()..];
@@ -68,6 +78,8 @@ pub(super) fn label(text: &str) -> Option<Label> {
     let is_letter = word.len() == 1;
     let is_label = match (stop, role) {
         (Some(':' | '：'), _) => true,
+        // `R - a language`, or a regulation's `R2`.
+        _ if word == "r" && !matches!(stop, Some('.' | ')')) => false,
         (_, Role::Speaker | Role::Context) => false,
         (Some(_), _) => true,
         (None, _) if rest.is_empty() => !is_letter || is_numbered,
@@ -76,12 +88,16 @@ pub(super) fn label(text: &str) -> Option<Label> {
     is_label.then_some(Label { role, is_letter, is_numbered, stop, rest })
 }
 
-/// Past `12` or `2.1`.
-fn skip_number(text: &str) -> &str {
+/// Past `12`, `2.1` or `10,000`.
+pub(super) fn skip_number(text: &str) -> &str {
     let is_digit = |c: char| c.is_ascii_digit();
     let mut rest = text.trim_start_matches(is_digit);
+    let is_thousands = |more: &&str| more.len() - more.trim_start_matches(is_digit).len() == 3;
     while rest.len() < text.len()
-        && let Some(more) = rest.strip_prefix('.').filter(|more| more.starts_with(is_digit))
+        && let Some(more) = rest
+            .strip_prefix('.')
+            .filter(|more| more.starts_with(is_digit))
+            .or(rest.strip_prefix(',').filter(is_thousands))
     {
         rest = more.trim_start_matches(is_digit);
     }
@@ -94,7 +110,9 @@ pub(super) fn number(text: &str) -> Option<(u32, &str)> {
     let text = text.strip_prefix('(').unwrap_or(text);
     let rest = skip_number(text);
     let digits = &text[..text.len() - rest.len()];
-    let value = digits.rsplit('.').next().filter(|last| last.len() <= 4)?.parse().ok()?;
+    // Many digits after a point are a fraction.
+    let longest = if digits.contains('.') { 4 } else { 9 };
+    let value = digits.rsplit('.').next().filter(|last| last.len() <= longest)?.replace(',', "").parse().ok()?;
     // `2.3 How…` is a number, and `2.3 million` is not.
     let bare = || Some(rest).filter(|rest| digits.contains('.') && rest.trim_start().starts_with(char::is_uppercase));
     let rest = rest.strip_prefix(['.', ')', '、']).or_else(bare)?;
@@ -109,7 +127,9 @@ pub(super) fn bullet(text: &str) -> Option<&str> {
 /// Whether a line starts something of its own, and so is not the rest of the line before it.
 pub(super) fn is_marked(text: &str) -> bool {
     let is_choice = matches!(text.trim_start().as_bytes(), [b'a'..=b'h' | b'A'..=b'H', b'.' | b')', b' ', ..]);
-    is_choice || bullet(text).is_some() || number(text).is_some() || label(text).is_some()
+    let mut letters = text.trim_start().chars();
+    let is_initial = letters.next().is_some_and(char::is_uppercase) && letters.next() == Some(':');
+    is_choice || is_initial || bullet(text).is_some() || number(text).is_some() || label(text).is_some()
 }
 
 pub(super) fn indent(text: &str) -> usize {
@@ -139,7 +159,9 @@ pub(super) fn question_text(text: &str) -> String {
 
 /// Whether the text ends in a question mark.
 pub(super) fn asks(text: &str) -> bool {
-    text.trim_end_matches(|c: char| c.is_whitespace() || "*_#\"”’')".contains(c)).ends_with(QUESTION_MARKS)
+    notation::before_notes(text)
+        .trim_end_matches(|c: char| c.is_whitespace() || "*_#\"”’')".contains(c))
+        .ends_with(QUESTION_MARKS)
 }
 
 /// Where the first question in the text ends, if more text follows. The mark in a web address does not count.
@@ -165,7 +187,7 @@ pub(super) fn prompts(text: &str) -> bool {
 
 pub(super) fn ends_sentence(text: &str) -> bool {
     asks(text)
-        || text
+        || notation::before_notes(text)
             .trim_end_matches(|c: char| c.is_whitespace() || "*_\"”’')".contains(c))
             .ends_with(['.', '!', ':', '。', '！', '：'])
 }

@@ -3,15 +3,19 @@
 //! Each format's reader gives [`Part`]s: lines of text with their emphasis, and tables. From there on the format does
 //! not matter: `questions` finds where each pair starts, and `pairs` cuts the text, reporting all that is left over.
 
+mod labels;
+mod markdown;
 mod marks;
+mod notation;
 pub(crate) mod office;
 mod pairs;
 pub(crate) mod pdf;
 mod questions;
+mod requests;
 mod tables;
 pub(crate) mod text;
 
-use assize_core::{Error, Result};
+use assize_core::{Error, LeftoverKind, Result};
 
 use crate::{
     fields::field_of,
@@ -23,6 +27,10 @@ use crate::{
 pub(crate) enum Part {
     Text(Piece),
     Table(Vec<Line>),
+    /// Text that is struck out, and so is in no other part.
+    Struck(Place, String),
+    /// Stands for a whole text that is past a limit.
+    Refused(Error),
 }
 
 /// A line of text, joined with those that it wraps onto.
@@ -79,7 +87,18 @@ fn split_bold_question(mut piece: Piece, bold: usize) -> impl Iterator<Item = Pi
     std::iter::once(piece).chain(rest)
 }
 
+fn report_struck(place: Place, text: &str, sink: &mut Sink) {
+    sink.table.leave(place, LeftoverKind::Unpaired, &format!("struck out: {text}"));
+}
+
 pub(crate) fn read(parts: Vec<Part>, sink: &mut Sink) -> Result<()> {
+    for part in &parts {
+        match part {
+            Part::Struck(place, text) => report_struck(*place, text, sink),
+            Part::Refused(error) => return Err(error.clone()),
+            Part::Text(_) | Part::Table(_) => {}
+        }
+    }
     let mut any_answer = false;
     for found in pairs::find(parts, sink.wanted) {
         match found {

@@ -8,10 +8,10 @@ use std::{
 use assize_core::LeftoverKind;
 
 use super::{
-    Part, Piece, Style, join,
+    Part, Piece, Style, join, labels,
     marks::{self, Role},
     questions::Outline,
-    tables,
+    requests, tables,
 };
 use crate::row::Place;
 
@@ -34,11 +34,14 @@ pub(super) fn find(parts: Vec<Part>, wanted: &[&str]) -> Vec<Found> {
                 Some(found) => tabled.entry(pieces.len()).or_default().extend(found),
                 None => pieces.extend(tables::pieces(&rows)),
             },
+            Part::Struck(..) | Part::Refused(_) => {}
         }
     }
+    labels::translate(&mut pieces);
     let outline = Outline::new(&pieces);
-    let starts = without_contents(&outline, outline.starts());
-    let cutter = Cutter { sections: section_styles(&pieces, &starts), outline };
+    let mut starts = without_contents(&outline, outline.starts());
+    let doubts = requests::add(&outline, &mut starts);
+    let cutter = Cutter { sections: section_styles(&pieces, &starts), doubts, outline };
     let mut cuts: Vec<_> = starts.iter().chain(tabled.keys()).copied().chain([0, pieces.len()]).collect();
     cuts.sort_unstable();
     cuts.dedup();
@@ -120,6 +123,8 @@ fn report(pieces: &[Piece], found: &mut Vec<Found>) {
 struct Cutter<'a> {
     outline: Outline<'a>,
     sections: Vec<Style>,
+    /// The pieces that may be requests of their own, in order.
+    doubts: Vec<usize>,
 }
 
 impl Cutter<'_> {
@@ -163,6 +168,10 @@ impl Cutter<'_> {
         let others = others.into_iter().filter(|(_, text)| !text.is_empty());
         let cells = [("question", question), ("answer", answer)].into_iter().chain(others);
         found.push(Found::Pair(pieces[range.start].place, cells.map(|(name, text)| (name.into(), text)).collect()));
+        for doubt in (body + 1..end).filter(|index| self.doubts.binary_search(index).is_ok()) {
+            let text = format!("kept in the answer above it, but may be a question: {}", pieces[doubt].text.trim());
+            found.push(Found::Leftover(pieces[doubt].place, LeftoverKind::Unpaired, text));
+        }
         report(&pieces[end..range.end], found);
     }
 

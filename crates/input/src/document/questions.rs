@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use super::{
     Piece, Style,
     marks::{self, Label, Role},
+    requests,
 };
 
 /// The longest text taken for a question that nothing marks as one.
@@ -50,7 +51,7 @@ impl<'a> Outline<'a> {
             .filter(|(index, piece)| piece.is_prose() && self.role(*index) != Some(Role::Answer))
     }
 
-    fn precedes_answer_label(&self, index: usize) -> bool {
+    pub fn precedes_answer_label(&self, index: usize) -> bool {
         let next = self.labels.get(index + 1).and_then(Option::as_ref);
         next.is_some_and(|label| label.role == Role::Answer && (!label.is_letter || label.stop == Some(':')))
     }
@@ -194,7 +195,7 @@ impl<'a> Outline<'a> {
             } else if is_answered
                 && piece.is_prose()
                 && self.role(index).is_none()
-                && marks::asks(&piece.text)
+                && (marks::asks(&piece.text) || piece.opens_paragraph && requests::is_request(&piece.text))
                 && self.precedes_answer_label(index)
             {
                 forgotten.push(index);

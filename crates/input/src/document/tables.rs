@@ -59,7 +59,7 @@ pub(super) fn pairs(rows: &[Line], wanted: &[&str], amid_questions: bool) -> Opt
 
 /// The columns of a table with no header: two, or three where the first only counts the rows.
 fn unnamed_columns(rows: &[Line]) -> Option<&'static [&'static str]> {
-    let is_number = |cell: &String| cell.len() <= 6 && !cell.chars().skip(1).any(char::is_alphabetic);
+    let is_number = |cell: &String| cell.len() <= 10 && !cell.chars().skip(1).any(char::is_alphabetic);
     match rows.iter().map(|row| row.cells.len()).max()? {
         2 => Some(&["question", "answer"]),
         3 if rows.iter().skip(1).all(|row| row.cells.first().is_none_or(is_number)) => {

@@ -2,10 +2,16 @@
 
 use std::ops::Range;
 
+use assize_core::{Error, Result};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag};
 
-use super::{Part, Piece, Style, marks, split_bold_question};
-use crate::{grid::Line, row::Place};
+use super::{Part, Piece, Style, markdown, marks, split_bold_question};
+use crate::{grid::Line, limits, row::Place};
+
+/// A text is held whole, and each line and each mark of Markdown takes far more memory than its bytes.
+const BYTES: u64 = 64 << 20;
+const LINES: usize = 1_000_000;
+const MARKS: usize = 4_000_000;
 
 /// What Markdown makes of a line.
 #[derive(Clone, PartialEq)]
@@ -18,7 +24,10 @@ enum Kind {
 }
 
 pub(crate) fn parts(text: &str) -> Vec<Part> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    if let Err(error) = check_size(text) {
+        return vec![Part::Refused(error.help("split it, or save it as CSV or JSON Lines, which may be of any size"))];
+    }
+    let (text, struck) = markdown::resolve(&text.replace("\r\n", "\n").replace('\r', "\n"));
     let lines: Vec<_> = text.split('\n').collect();
     let mut parts = Vec::new();
     let mut opens_paragraph = true;
@@ -55,7 +64,21 @@ pub(crate) fn parts(text: &str) -> Vec<Part> {
         }
         opens_paragraph = false;
     }
+    parts.extend(struck);
     parts
+}
+
+fn check_size(text: &str) -> Result<()> {
+    let count = |marks: &[u8]| text.bytes().filter(|byte| marks.contains(byte)).count();
+    let refuse = |what, limit| Err(Error::invalid(format!("the text has more {what} than the limit of {limit}")));
+    limits::check_size("the text", text.len() as u64, BYTES)?;
+    if count(b"\n").max(count(b"\r")) > LINES {
+        return refuse("lines", LINES);
+    }
+    if count(b"*_`~[]<>|&!\\+-") > MARKS {
+        return refuse("marks of Markdown", MARKS);
+    }
+    Ok(())
 }
 
 fn kinds(text: &str, count: usize) -> Vec<Kind> {

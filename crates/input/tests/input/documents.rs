@@ -1,4 +1,6 @@
-//! PDF and word-processor files, each saved by LibreOffice.
+//! PDF and word-processor files, saved by LibreOffice unless their names say otherwise.
+
+use std::io::{Cursor, Write};
 
 use assize_core::LeftoverKind;
 use assize_input::Options;
@@ -62,12 +64,156 @@ fn a_file_that_is_cut_short_is_refused() {
     }
 }
 
+#[test]
+fn two_columns_are_read_one_after_the_other_from_each_producer() {
+    let expected: Vec<(String, String)> = serde_json::from_slice(&fixture("pairs.json")).unwrap();
+    for name in ["columns-chromium.pdf", "columns-reportlab.pdf", "columns-pdftex.pdf"] {
+        let read = read(name, fixture(name));
+        let pairs: Vec<_> = read.pairs().into_iter().map(|(input, output)| (words(input), words(output))).collect();
+        assert_eq!(pairs, expected, "{name}");
+    }
+}
+
+#[test]
+fn scripts_footnotes_and_struck_out_text_keep_their_meaning_from_each_producer() {
+    for kind in [".docx", ".odt", ".rtf", ".pdf", "-chromium.pdf", "-reportlab.pdf", "-pdftex.pdf"] {
+        let name = format!("meaning{kind}");
+        let read = read(&name, fixture(&name));
+        let expected = [
+            ("When is a drop safe?", "Below 5 x 10⁶/mL, or 10⁻³ of the H₂O."),
+            ("What is the most in a day?", "No more than 60 [Note: For adults only.] tablets, at C_(max)."),
+            ("What is the dose?", "Take 125 mg, once a day."),
+            ("How does it grow?", "As 2^(k+1) from the 1st day."),
+        ];
+        assert_eq!(read.pairs(), expected, "{name}");
+        let struck = ["struck out: 250 mg", "struck out: twice", "struck out: week"];
+        assert_eq!(read.left(LeftoverKind::Unpaired), struck, "{name}");
+    }
+}
+
+#[test]
+fn a_doc_file_is_refused_only_when_it_would_be_misread() {
+    refused("a.doc", fixture("meaning.doc"), "save it as DOCX");
+    assert_eq!(read("a.doc", fixture("plain.doc")).pairs(), [("Is it safe?", "Yes.")]);
+}
+
+fn zipped(parts: &[(&str, &str)]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, text) in parts {
+        zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(text.as_bytes()).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_docx_run_is_read_by_its_style_and_its_tracked_changes() {
+    let run = |properties: &str, text: &str| format!("<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>");
+    let raised = r#"<w:vertAlign w:val="superscript"/>"#;
+    let answer = [
+        run("", "A: 10"),
+        run(raised, "−"),
+        run(r#"<w:rStyle w:val="Power"/>"#, "12"),
+        run("", " CO"),
+        run(r#"<w:vertAlign w:val="subscript"/>"#, "2"),
+        run(&format!("<w:rPrChange><w:rPr>{raised}</w:rPr></w:rPrChange>"), " in 5"),
+        "<w:r><w:noBreakHyphen/></w:r><w:del><w:r><w:delText>7</w:delText></w:r></w:del>".into(),
+        format!("<w:ins>{}</w:ins>", run("", "9 ")),
+        r#"<w:r><w:sym w:font="Symbol" w:char="F06D"/><w:t>s</w:t></w:r>"#.into(),
+        run("<w:dstrike/>", " or weeks"),
+        run("<w:vanish/>", " or so"),
+    ];
+    let word = r#"xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main""#;
+    let body = format!("<w:p>{}</w:p><w:p>{}</w:p>", run("", "Q: How much?"), answer.concat());
+    let styles = format!(
+        r#"<w:style w:styleId="Up"><w:rPr>{raised}</w:rPr></w:style>
+           <w:style w:styleId="Power"><w:basedOn w:val="Up"/></w:style>"#
+    );
+    let file = zipped(&[
+        ("[Content_Types].xml", r#"<Types><Default ContentType="wordprocessingml"/></Types>"#),
+        ("word/document.xml", &format!("<w:document {word}><w:body>{body}</w:body></w:document>")),
+        ("word/styles.xml", &format!("<w:styles {word}>{styles}</w:styles>")),
+    ]);
+    assert_eq!(read("a.docx", file).pairs(), [("How much?", "10⁻¹² CO₂ in 5-9 μs")]);
+}
+
+#[test]
+fn an_odt_deletion_is_not_read() {
+    let spaces =
+        ["office", "text"].map(|name| format!(r#"xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0""#));
+    let content = format!(
+        r#"<office:document-content {}><office:body><office:text><text:tracked-changes>
+           <text:changed-region text:id="c"><text:deletion><text:p>14</text:p></text:deletion></text:changed-region>
+           </text:tracked-changes><text:p>Q: When?</text:p><text:p>A: In <text:change text:change-id="c"/>28 days.</text:p>
+           </office:text></office:body></office:document-content>"#,
+        spaces.join(" ")
+    );
+    let file = zipped(&[("mimetype", "application/vnd.oasis.opendocument.text"), ("content.xml", &content)]);
+    assert_eq!(read("a.odt", file).pairs(), [("When?", "In 28 days.")]);
+}
+
+#[test]
+fn rtf_scripts_and_deletions_end_where_their_group_or_their_switch_does() {
+    let text = r"{\rtf1\ansi Q: How much?\par A: 10\super\u8722?6\nosupersub  of N{\sub 2}O in {\deleted 14 }28 days{\super 3}.\par}";
+    assert_eq!(read("a.rtf", text).pairs(), [("How much?", "10⁻⁶ of N₂O in 28 days³.")]);
+}
+
+/// One page, with Courier at `/F`, whose letters are 0.6 of its size wide.
+fn pdf(content: &str, annotations: &str) -> String {
+    let font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Courier>>>>>>";
+    format!(
+        "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n\
+         3 0 obj<</Type/Page/Parent 2 0 R/MediaBox[0 0 595 842]/Contents 4 0 R/Resources{font}/Annots[{annotations}]>>\
+         endobj\n4 0 obj<</Length {}>>stream\n{content}\nendstream endobj\ntrailer<</Root 1 0 R>>\n%%EOF",
+        content.len()
+    )
+}
+
+#[test]
+fn a_move_to_the_next_line_by_no_leading_stays_on_the_line() {
+    let content = "BT /F 10 Tf 70 700 Td 0 TL T* (Q: May a dog ride in the cabin of) Tj ET \
+        BT 70 688 Td (the night train?) Tj ET BT 70 670 Td (A: Only on a lead.) ' ET";
+    let read = read("a.pdf", pdf(content, ""));
+    assert_eq!(read.pairs(), [("May a dog ride in the cabin of the night train?", "Only on a lead.")]);
+}
+
+#[test]
+fn a_line_or_a_reviewer_strikes_a_part_of_one_string_and_an_underline_does_not() {
+    let content = "BT /F 10 Tf 70 700 Td (Q: When?) Tj 0 -20 Td (A: In 14 28 days weeks.) Tj ET \
+        106 683 m 118 683 l S 124 678.5 12 0.5 re f";
+    let strike = "<</Subtype/StrikeOut/QuadPoints[166 688 202 688 166 678 202 678]>>";
+    assert_eq!(read("a.pdf", pdf(content, strike)).pairs(), [("When?", "In 28 days.")]);
+}
+
+#[test]
+fn the_bar_of_a_fraction_and_a_line_under_a_subscript_strike_nothing() {
+    let content = "BT /F 10 Tf 70 700 Td (Q: How much?) Tj 0 -20 Td (A: 2) Tj /F 7 Tf 4 Ts (1) Tj [600] TJ \
+        -3.5 Ts (4) Tj /F 10 Tf 0 Ts ( cups of H) Tj /F 7 Tf -3 Ts (2) Tj /F 10 Tf 0 Ts (O) Tj ET \
+        94 682.5 m 98.2 682.5 l 152 679 m 158 679 l 158.2 679 m 162.4 679 l S";
+    assert_eq!(read("a.pdf", pdf(content, "")).pairs(), [("How much?", "2¹⁄₄ cups of H₂O")]);
+}
+
+#[test]
+fn a_footnote_whose_mark_may_be_an_exponent_is_reported() {
+    let content = "BT /F 10 Tf 70 700 Td (Q: How large?) Tj 0 -20 Td (A: At least 30) Tj 4 Ts (2) Tj 0 Ts ( m) Tj \
+        4 Ts (2) Tj 0 Ts ( in all.) Tj /F 8 Tf 0 -580 Td (2 Walls included.) Tj ET";
+    let read = read("a.pdf", pdf(content, ""));
+    assert_eq!(read.pairs(), [("How large?", "At least 30² m² in all.")]);
+    assert_eq!(read.left(LeftoverKind::Unpaired), ["footnote: 2 Walls included."]);
+}
+
+#[test]
+fn a_page_that_is_set_sideways_is_read() {
+    let content = "BT /F 10 Tf 0 1 -1 0 100 70 Tm (Q: Is it wide?) Tj 0 -20 Td (A: Very.) Tj ET";
+    assert_eq!(read("a.pdf", pdf(content, "")).pairs(), [("Is it wide?", "Very.")]);
+}
+
 proptest! {
     #![proptest_config(seeded(100))]
 
     #[test]
     fn a_damaged_file_gives_cases_or_an_error_that_names_it(
-        name in prop::sample::select(&["doses.pdf", "bold.docx", "book.xlsx", "book.xls", "book.ods", "cases.parquet"][..]),
+        name in prop::sample::select(&["doses.pdf", "bold.docx", "meaning.rtf", "plain.doc", "book.xlsx", "book.xls", "book.ods", "cases.parquet"][..]),
         damage in prop::collection::vec(any::<(prop::sample::Index, u8)>(), 1..8),
     ) {
         let mut bytes = fixture(name);

@@ -65,6 +65,76 @@ fn text_with_no_pairs_is_refused() {
     refused("a.txt", "Minutes of the meeting.\n\nNothing was decided.\n", "no question with an answer was found");
 }
 
+#[test]
+fn markdown_scripts_footnotes_and_struck_out_text_keep_their_meaning() {
+    let text = "## Is it safe?[^a]\n\nUp to 40[^2] ~~grams\nor~~ mg of CO<sub>2</sub> in 10<sup>3</sup> <del>days</del> h.\n\n\
+        ## Why?\n\nFor ~5 to ~9 `~~uses~~` of <sup> tags.\n\n[^2]: For adults.\n[^a]: At home.\n";
+    let read = read("a.md", text);
+    let first = ("Is it safe? [Note: At home.]", "Up to 40 [Note: For adults.]\nmg of CO₂ in 10³ h.");
+    assert_eq!(read.pairs(), [first, ("Why?", "For ~5 to ~9 `~~uses~~` of <sup> tags.")]);
+    assert_eq!(read.left(LeftoverKind::Unpaired), ["struck out: grams", "struck out: or", "struck out: days"]);
+}
+
+#[test]
+fn labels_in_other_languages_are_dropped() {
+    for labels in
+        ["Q R", "Q1 R1", "P R", "F A", "V A", "В О", "Domanda Risposta", "ВОПРОС ОТВЕТ", "Swali Jibu", "질문 답변"]
+    {
+        let (q, a) = labels.split_once(' ').unwrap();
+        for layout in ["{}: ", "{} : ", "**{}:** "] {
+            let [q, a] = [q, a].map(|label| layout.replace("{}", label));
+            let read =
+                read("a.md", format!("{q}Où ?\n{a}Ici.\n\n{q}Quand ?\n{a}Demain.\n\n{q}Dites pourquoi.\n{a}Non.\n"));
+            assert_eq!(read.pairs(), [("Où ?", "Ici."), ("Quand ?", "Demain."), ("Dites pourquoi.", "Non.")], "{q}{a}");
+        }
+    }
+}
+
+#[test]
+fn a_word_that_opens_every_answer_is_no_label() {
+    for label in ["Q: ", ""] {
+        let read = read("a.txt", format!("{label}Is it safe?\nNo: it burns.\n\n{label}Is it free?\nNo: it costs.\n"));
+        assert_eq!(read.pairs(), [("Is it safe?", "No: it burns."), ("Is it free?", "No: it costs.")]);
+    }
+}
+
+#[test]
+fn a_plain_request_with_no_question_mark_is_a_pair() {
+    for layout in ["{q}\n{a}\n\n", "{q}\n\n{a}\n\n", "{q}\n{a}\n", "**{q}**\n\n{a}\n\n", "{q}\nA: {a}\n\n"] {
+        let pairs = [("Is it safe?", "Yes."), ("Describe the refund.", "It is full."), ("Who pays?", "We do.")];
+        for pairs in [pairs, [pairs[0], pairs[2], pairs[1]]] {
+            let text = pairs.map(|(q, a)| layout.replace("{q}", q).replace("{a}", a)).concat();
+            assert_eq!(read("a.md", &text).pairs(), pairs, "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_line_that_may_be_a_request_is_kept_in_its_answer_and_reported() {
+    for line in ["List three risks.", "Explain the delay to your bank.", "Noem drie risico's.", "Refund for order 12"] {
+        let read = read("a.txt", format!("Is it safe?\nYes.\n\n{line}\nFire and flood.\n\nWho pays?\nWe do.\n"));
+        assert_eq!(read.cases[0].output, format!("Yes.\n\n{line}\nFire and flood."));
+        let report = format!("kept in the answer above it, but may be a question: {line}");
+        assert_eq!(read.left(LeftoverKind::Unpaired), [report]);
+    }
+}
+
+#[test]
+fn questions_with_long_numbers_do_not_merge() {
+    for numbers in [["9999", "10000", "10001"], ["9,999", "10,000", "10,001"], ["250000", "250001", "250002"]] {
+        for layout in ["{}. ", "{}) ", "Question {}: ", "### {}. "] {
+            let text = numbers.map(|number| layout.replace("{}", number) + "Is it due?\nNot yet.\n\n").concat();
+            assert_eq!(read("a.md", &text).pairs(), [("Is it due?", "Not yet."); 3], "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_text_too_large_to_hold_is_refused_with_the_limit() {
+    refused("a.md", "ok\n".repeat(1_000_001), "more lines than the limit of 1000000");
+    refused("a.md", "*a* ".repeat(2_000_001), "more marks of Markdown than the limit of 4000000");
+}
+
 /// Lines of every kind that the reader tells apart. Each `@` becomes a word that stands nowhere else.
 #[rustfmt::skip]
 const LINES: &[&str] = &[
@@ -72,6 +142,7 @@ const LINES: &[&str] = &[
     "Question 1", "Answer: @", "A. @", "B. @", "User: @", "Context: @", "Expected answer: @", "# @", "## @?", "### @?", "**@?**",
     "**@?** @", "**@**", "1. @?", "2. @?", "1. @", "2. @", "   3) @", "- @", "- @?", "> @", "---", "===", "```", "é@？中", "| @? | @ |",
     "| @ | @ | @ |", "| | @ |", "|---|---|", "| Question | Answer |\n|---|---|", "| Q | @ |", "<summary>@?</summary>",
+    "~~@~~ @", "@<sup>@</sup>", "@[^1]", "[^1]: @", "P: @?", "R: @",
 ];
 
 proptest! {

@@ -1,6 +1,6 @@
 //! Puts the lines of pages that are set in columns into reading order.
 //!
-//! The library decides page by page: it misses a short last column, and takes `Q:` in a hanging indent for a column.
+//! The columns are found in the whole document, since one page may have a short last column, or a hanging indent.
 
 use std::collections::BTreeMap;
 

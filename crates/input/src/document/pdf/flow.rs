@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Row, commonest};
+use super::{Row, body_size, hyphens::Hyphens};
 use crate::document::{
     Piece, Style,
     marks::{self, Role},
@@ -11,9 +11,9 @@ use crate::document::{
 
 /// `lines` are in reading order.
 pub(super) fn pieces(lines: &[Row]) -> Vec<Piece> {
-    let sizes = lines.iter().flat_map(|line| std::iter::repeat_n(line.size.round() as u8, line.text.len() / 16 + 1));
-    let body_size = f32::from(commonest(sizes).unwrap_or_default());
+    let body_size = body_size(lines);
     let (leading, edges) = (leading(lines), RightEdges::new(lines));
+    let hyphens = Hyphens::new(lines);
     let before_questions = lines.windows(2).filter(|pair| opens_question(&pair[1]));
     let gaps: Vec<_> = before_questions.filter_map(|pair| gap_between(&pair[0], &pair[1], leading)).collect();
     let is_spaced = gaps.iter().filter(|&&gap| gap).count() * 2 > gaps.len();
@@ -37,11 +37,16 @@ pub(super) fn pieces(lines: &[Row]) -> Vec<Piece> {
                     || !marks::ends_sentence(&above.text)
                         && (ends_bold || style != Style::Bold)
                         && line.text.starts_with(char::is_lowercase));
-            same_style && continues(above, line, edges.of(above), gap.is_some(), is_spaced || in_question)
+            // A bold question may end a sentence at the foot of a column, and go on in the next.
+            let is_below = gap.is_some() || style == Style::Bold && ends_bold;
+            same_style && continues(above, line, edges.of(above), is_below, is_spaced || in_question)
         });
         match pieces.pop_if(|_| wraps) {
             Some(mut piece) => {
                 let needs_space = !piece.text.ends_with(['-', '/']) && !piece.text.ends_with(is_unspaced_script);
+                if hyphens.breaks(&piece.text, &line.text) {
+                    piece.text.pop();
+                }
                 piece.text += if needs_space { " " } else { "" };
                 let bold =
                     if piece.style == Style::Bold && style == Style::Plain { piece.text.len() + bold.len() } else { 0 };

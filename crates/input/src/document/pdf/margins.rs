@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use assize_core::LeftoverKind;
 
-use super::Row;
+use super::{Row, notes};
 use crate::{document::marks, fields::field_of, sink::Sink};
 
 /// How far up a page its footer reaches, in points: an inch and a little.
@@ -34,7 +34,9 @@ pub(super) fn strip(rows: Vec<Row>, sink: &mut Sink) -> Vec<Row> {
         let set_apart: Vec<_> = set_apart(page).map(|row| row.y).collect();
         let is_number = |row: &Row| (set_apart.contains(&row.y) || row.y < FOOTER) && is_page_number(row);
         let is_lone_footer = |row: &Row| set_apart.contains(&row.y) && pages.len() == 1 && row.y < FOOTER * 0.7;
-        let is_margin = |row: &&Row| is_number(row) || !is_content(row) && (repeats(row) || is_lone_footer(row));
+        let is_margin = |row: &&Row| {
+            is_number(row) || !is_content(row) && (repeats(row) || is_lone_footer(row)) && !notes::opens_note(row, page)
+        };
         // From each edge inwards: below a question, a line that every page repeats is its answer.
         let top = page.iter().take(DEPTH).take_while(is_margin);
         let low = page.iter().rev().take(DEPTH).take_while(|row| row.y < WIDE_FOOTER).take_while(is_margin);

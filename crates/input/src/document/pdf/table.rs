@@ -1,12 +1,9 @@
 //! Finds a table of questions and answers in a PDF, with or without borders.
-//!
-//! The library's own tables lose their columns when there are no borders, and their rows at a page's end.
 
 use assize_core::{Error, Result};
-use pdf_inspector::TextItem;
 
 use super::{
-    NEAR, Row, column_of, commonest,
+    Item, NEAR, Row, column_of, commonest,
     cuts::{self, Cut, first_at},
     flow,
 };
@@ -84,7 +81,10 @@ fn under_header(rows: &[Row]) -> Option<Columns> {
 
 /// Two columns, of which the left one holds little but questions. On a page set in two columns, both hold both.
 fn without_header(rows: &[Row]) -> Option<Columns> {
-    let is_marker = |run: &[TextItem]| run.iter().map(|item| item.text.trim().len()).sum::<usize>() < 6;
+    let is_marker = |run: &[Item]| {
+        let text: String = run.iter().map(|item| item.text.trim()).collect();
+        text.len() < 6 || text.len() < 10 && !text.contains(char::is_alphabetic)
+    };
     let seconds = rows.iter().filter_map(|row| row.runs().skip_while(|run| is_marker(run)).nth(1));
     let start = commonest(seconds.map(|run| run[0].x.floor() as i32))? as f32;
     let headers = vec!["question".into(), "answer".into()];
@@ -111,7 +111,7 @@ fn without_header(rows: &[Row]) -> Option<Columns> {
 }
 
 impl Columns {
-    fn of(&self, item: &TextItem) -> usize {
+    fn of(&self, item: &Item) -> usize {
         column_of(item, &self.starts)
     }
 

@@ -1,4 +1,12 @@
 //! Word-processor files, through `anydoc`'s document model. They have no fixed pages, so places count paragraphs.
+//!
+//! That model has no superscripts or subscripts, so each format's module first marks them in the file's own text.
+
+mod doc;
+mod docx;
+mod odt;
+mod package;
+mod rtf;
 
 use anydoc::{
     ConvertError,
@@ -6,7 +14,11 @@ use anydoc::{
 };
 use assize_core::{Error, Result};
 
-use super::{Part, Piece, Style, join, split_bold_question, tables};
+use super::{
+    Part, Piece, Style, join,
+    notation::{self, Effect},
+    split_bold_question, tables,
+};
 use crate::{grid::Line, row::Place};
 
 pub(crate) fn parse(bytes: &[u8], format: anydoc::Format) -> Result<Document> {
@@ -15,8 +27,12 @@ pub(crate) fn parse(bytes: &[u8], format: anydoc::Format) -> Result<Document> {
         ConvertError::ResourceLimit { .. } => {
             Error::invalid(format!("the file is too large to read: {error}")).help("split it")
         }
-        _ => Error::invalid(format!("the file is damaged or cut short: {error}")),
+        _ => damaged(error),
     })
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Error {
+    Error::invalid(format!("the file is damaged or cut short: {cause}"))
 }
 
 pub(crate) fn encrypted() -> Error {
@@ -24,7 +40,13 @@ pub(crate) fn encrypted() -> Error {
 }
 
 pub(crate) fn parts(bytes: &[u8], format: anydoc::Format) -> Result<Vec<Part>> {
-    let document = parse(bytes, format)?;
+    let marked = match format {
+        anydoc::Format::Docx => docx::mark(bytes),
+        anydoc::Format::Odt => odt::mark(bytes),
+        anydoc::Format::Rtf => Ok(rtf::mark(bytes)),
+        _ => doc::check(bytes).map(|()| bytes.to_vec()),
+    };
+    let document = parse(&marked?, format)?;
     let mut walker = Walker { notes: &document.notes, ..Walker::default() };
     walker.blocks(&document.blocks, 0);
     Ok(walker.parts)
@@ -58,13 +80,8 @@ impl Walker<'_> {
                 Block::Table(table) => self.table(table),
                 Block::BlockQuote(blocks) => self.blocks(blocks, depth),
                 Block::CodeBlock { text, .. } | Block::Math(text) => {
-                    let piece = Piece {
-                        place: self.next_place(),
-                        text: text.clone(),
-                        style: Style::Verbatim,
-                        opens_paragraph: true,
-                    };
-                    self.parts.push(Part::Text(piece));
+                    let (text, place) = (self.resolve(text, Place::Paragraph(self.paragraphs + 1)), self.next_place());
+                    self.parts.push(Part::Text(Piece { place, text, style: Style::Verbatim, opens_paragraph: true }));
                 }
                 Block::Rule => {}
             }
@@ -74,6 +91,13 @@ impl Walker<'_> {
     fn next_place(&mut self) -> Place {
         self.paragraphs += 1;
         Place::Paragraph(self.paragraphs)
+    }
+
+    fn resolve(&mut self, text: &str, place: Place) -> String {
+        let mut struck = Vec::new();
+        let text = notation::resolve(text, &mut struck);
+        self.parts.extend(struck.into_iter().map(|text| Part::Struck(place, text)));
+        text
     }
 
     fn list(&mut self, list: &List, depth: usize) {
@@ -93,12 +117,17 @@ impl Walker<'_> {
         self.listed = false;
     }
 
-    fn text(&self, blocks: &[Block]) -> String {
+    fn text(&mut self, blocks: &[Block]) -> String {
         let mut inner = Walker { notes: self.notes, ..Walker::default() };
         inner.blocks(blocks, 0);
         let pieces = inner.parts.into_iter().flat_map(|part| match part {
             Part::Text(piece) => vec![piece],
             Part::Table(rows) => tables::pieces(&rows),
+            Part::Struck(_, text) => {
+                self.parts.push(Part::Struck(Place::Paragraph(self.paragraphs), text));
+                Vec::new()
+            }
+            Part::Refused(_) => Vec::new(),
         });
         join(&pieces.collect::<Vec<_>>())
     }
@@ -107,13 +136,16 @@ impl Walker<'_> {
         let mut place = None;
         for line in content.split(|inline| matches!(inline, Inline::LineBreak)) {
             let text: String = line.iter().map(|inline| self.inline(inline)).collect();
+            let text = self.resolve(&text, place.unwrap_or(Place::Paragraph(self.paragraphs + 1)));
             if text.trim().is_empty() {
                 continue;
             }
             let marker = self.marker.take().map_or(String::new(), |marker| marker + " ");
+            let marker = notation::resolve(&marker, &mut Vec::new());
             let lead = format!("{}{marker}", "   ".repeat(depth.saturating_sub(1)));
             let bold: String =
                 line.iter().take_while(|inline| is_bold(inline)).map(|inline| self.inline(inline)).collect();
+            let bold = notation::resolve(&bold, &mut Vec::new());
             let is_all_bold = bold.trim() == text.trim() && text.contains(char::is_alphabetic);
             let style = if style == Style::Plain && is_all_bold { Style::Bold } else { style };
             let opens_paragraph = place.is_none() && !(self.listed && depth > 0);
@@ -126,13 +158,20 @@ impl Walker<'_> {
 
     /// A link's address and a footnote are kept in place: they are how an answer cites its sources.
     fn inline(&self, inline: &Inline) -> String {
-        let text = inlines_to_plain_text(std::slice::from_ref(inline));
+        let text = match inline {
+            Inline::Link { content, .. } => content.iter().map(|inline| self.inline(inline)).collect(),
+            _ => inlines_to_plain_text(std::slice::from_ref(inline)),
+        };
         match inline {
-            Inline::Link { target: LinkTarget::External(address), .. } if !address.contains(text.trim()) => {
+            Inline::Text { style, .. } if style.strike => Effect::Struck.wrap(&text),
+            // The address of a link that is struck out goes with it.
+            Inline::Link { target: LinkTarget::External(address), .. }
+                if !address.contains(notation::resolve(&text, &mut Vec::new()).trim()) =>
+            {
                 format!("{} ({address}){}", text.trim_end(), &text[text.trim_end().len()..])
             }
             Inline::NoteRef(id) if let Some(note) = self.notes.iter().find(|note| note.id == *id) => {
-                format!(" [Note: {}]", text_of(&note.blocks))
+                notation::note(&text_of(&note.blocks))
             }
             Inline::Image { .. } if !text.is_empty() => format!("[Image: {text}]"),
             Inline::Image { .. } => "[Image]".into(),
@@ -153,9 +192,11 @@ fn cells(table: &Table) -> impl Iterator<Item = impl Iterator<Item = &[Block]>> 
 /// Spaces and punctuation between bold words count as bold, since writers rarely select them.
 fn is_bold(inline: &Inline) -> bool {
     match inline {
-        Inline::Text { text, style } => style.bold || !text.chars().any(char::is_alphabetic) && text.len() < 6,
+        Inline::Text { text, style } => {
+            style.bold || style.strike || !text.chars().any(char::is_alphabetic) && text.chars().count() < 6
+        }
         Inline::Link { content, .. } => content.iter().all(is_bold),
-        Inline::Anchor(_) => true,
+        Inline::Anchor(_) | Inline::NoteRef(_) => true,
         _ => false,
     }
 }
