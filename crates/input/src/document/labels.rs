@@ -48,7 +48,7 @@ fn in_use(pieces: &[Piece]) -> Option<(String, String)> {
 
 /// The one or two words before a colon, without any number, and the text after it.
 fn split(piece: &Piece) -> Option<(&str, &str)> {
-    let text = Some(&piece.text).filter(|_| piece.is_prose())?;
+    let text = piece.is_prose().then_some(&piece.text)?;
     let (at, colon) = text[..text.floor_char_boundary(LONGEST)].match_indices([':', '：']).next()?;
     let (lead, rest) = (&text[..at], &text[at + colon.len()..]);
     let name = lead.trim_matches(|c: char| c.is_whitespace() || c.is_ascii_digit() || "*_#.".contains(c));

@@ -194,6 +194,22 @@ fn the_bar_of_a_fraction_and_a_line_under_a_subscript_strike_nothing() {
 }
 
 #[test]
+fn a_request_in_a_pdf_of_short_lines_joins_no_answer() {
+    let content =
+        "BT /F 10 Tf 70 700 Td 14 TL (Is it safe?) Tj (Yes, in small doses.) ' (Describe the fee.) ' (Flat.) ' ET";
+    let read = read("a.pdf", pdf(content, ""));
+    assert_eq!(read.pairs(), [("Is it safe?", "Yes, in small doses."), ("Describe the fee.", "Flat.")]);
+}
+
+#[test]
+fn a_line_that_a_superscript_pushes_down_stays_in_its_row() {
+    let content = "BT /F 10 Tf 70 700 Td (Question) Tj 200 0 Td (Answer) Tj -200 -20 Td (How many?) Tj \
+        200 -3 Td (10) Tj 4 Ts (9) Tj 0 Ts ( cells.) Tj -200 -23 Td (Is 5 m) Tj 4 Ts (2) Tj 0 Ts ( large?) Tj \
+        200 3 Td (No.) Tj ET";
+    assert_eq!(read("a.pdf", pdf(content, "")).pairs(), [("How many?", "10⁹ cells."), ("Is 5 m² large?", "No.")]);
+}
+
+#[test]
 fn a_footnote_whose_mark_may_be_an_exponent_is_reported() {
     let content = "BT /F 10 Tf 70 700 Td (Q: How large?) Tj 0 -20 Td (A: At least 30) Tj 4 Ts (2) Tj 0 Ts ( m) Tj \
         4 Ts (2) Tj 0 Ts ( in all.) Tj /F 8 Tf 0 -580 Td (2 Walls included.) Tj ET";

@@ -14,6 +14,8 @@ pub(super) fn pieces(lines: &[Row]) -> Vec<Piece> {
     let body_size = body_size(lines);
     let (leading, edges) = (leading(lines), RightEdges::new(lines));
     let hyphens = Hyphens::new(lines);
+    // Where no sentence runs on, the longest line is only long, not full.
+    let has_wraps = lines.array_windows().any(|[a, b]| !marks::ends_sentence(&a.text) && a.is_full(b, edges.of(a)));
     let before_questions = lines.windows(2).filter(|pair| opens_question(&pair[1]));
     let gaps: Vec<_> = before_questions.filter_map(|pair| gap_between(&pair[0], &pair[1], leading)).collect();
     let is_spaced = gaps.iter().filter(|&&gap| gap).count() * 2 > gaps.len();
@@ -39,7 +41,9 @@ pub(super) fn pieces(lines: &[Row]) -> Vec<Piece> {
                         && line.text.starts_with(char::is_lowercase));
             // A bold question may end a sentence at the foot of a column, and go on in the next.
             let is_below = gap.is_some() || style == Style::Bold && ends_bold;
-            same_style && continues(above, line, edges.of(above), is_below, is_spaced || in_question)
+            same_style
+                && (has_wraps || !marks::ends_sentence(&above.text))
+                && continues(above, line, edges.of(above), is_below, is_spaced || in_question)
         });
         match pieces.pop_if(|_| wraps) {
             Some(mut piece) => {

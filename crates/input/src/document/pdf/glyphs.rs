@@ -123,7 +123,11 @@ fn bold_fonts(pdf: &Pdf) -> HashSet<u128> {
         fonts.keys().filter_map(|name| fonts.get::<Dict>(name))
     });
     let objects = pdf.objects().into_iter().filter_map(|object| object.into_dict());
-    objects.chain(listed).filter(is_bold).filter_map(program).collect()
+    let (bold, others): (Vec<_>, Vec<_>) =
+        objects.chain(listed).filter(|font| font.contains_key(b"BaseFont")).partition(is_bold);
+    // One stand-in may serve for several fonts that the file does not hold.
+    let [bold, others] = [bold, others].map(|fonts| fonts.into_iter().filter_map(&program).collect::<HashSet<_>>());
+    &bold - &others
 }
 
 struct Canvas<'b> {

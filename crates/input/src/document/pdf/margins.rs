@@ -34,9 +34,12 @@ pub(super) fn strip(rows: Vec<Row>, sink: &mut Sink) -> Vec<Row> {
         let set_apart: Vec<_> = set_apart(page).map(|row| row.y).collect();
         let is_number = |row: &Row| (set_apart.contains(&row.y) || row.y < FOOTER) && is_page_number(row);
         let is_lone_footer = |row: &Row| set_apart.contains(&row.y) && pages.len() == 1 && row.y < FOOTER * 0.7;
-        let is_margin = |row: &&Row| {
-            is_number(row) || !is_content(row) && (repeats(row) || is_lone_footer(row)) && !notes::opens_note(row, page)
+        // `2 Acme Ltd` on a page with `m²` is a footer, if other pages have it too.
+        let is_note = |row: &Row| {
+            notes::opens_note(row, page) && (pages.len() == 1 || !row.text.starts_with(|c: char| c.is_ascii_digit()))
         };
+        let is_margin =
+            |row: &&Row| is_number(row) || !is_content(row) && (repeats(row) || is_lone_footer(row)) && !is_note(row);
         // From each edge inwards: below a question, a line that every page repeats is its answer.
         let top = page.iter().take(DEPTH).take_while(is_margin);
         let low = page.iter().rev().take(DEPTH).take_while(|row| row.y < WIDE_FOOTER).take_while(is_margin);

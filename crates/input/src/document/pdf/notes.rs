@@ -2,7 +2,7 @@
 
 use assize_core::LeftoverKind;
 
-use super::{Item, NEAR, Row, body_size};
+use super::{Item, NEAR, Row, body_size, hyphens::Hyphens};
 use crate::{document::notation, sink::Sink};
 
 struct Note {
@@ -16,7 +16,7 @@ struct Note {
 
 /// A note whose mark could as well be an exponent elsewhere on the page is reported, and the marks stay.
 pub(super) fn to_marks(rows: Vec<Row>, sink: &mut Sink) -> Vec<Row> {
-    let body = body_size(&rows);
+    let (body, hyphens) = (body_size(&rows), Hyphens::new(&rows));
     let mut kept = Vec::new();
     for page in rows.chunk_by(|a, b| a.page == b.page) {
         let mut notes = starts(page, body);
@@ -27,6 +27,10 @@ pub(super) fn to_marks(rows: Vec<Row>, sink: &mut Sink) -> Vec<Row> {
             };
             let column = |note: &&mut Note| (note.x / 100.0) as i32;
             match notes.iter_mut().filter(is_over).max_by_key(column) {
+                Some(note) if hyphens.breaks(&note.text, &item.text) => {
+                    note.text.pop();
+                    note.text += &item.text;
+                }
                 Some(note) => note.text += &format!(" {}", item.text),
                 None => items.push(item.clone()),
             }

@@ -110,6 +110,18 @@ fn without_header(rows: &[Row]) -> Option<Columns> {
     is_table.then_some(columns)
 }
 
+/// A superscript pushes its cell's line a little below the lines beside it.
+fn level_with(answers: &[Row], mut lines: Vec<Row>) -> Vec<Row> {
+    for line in &mut lines {
+        let slack = 0.35 * line.size;
+        let nearest = answers.get(first_at(answers, line.page, line.y + slack - NEAR));
+        line.y = nearest
+            .filter(|answer| answer.page == line.page && answer.y > line.y - slack)
+            .map_or(line.y, |answer| answer.y);
+    }
+    lines
+}
+
 impl Columns {
     fn of(&self, item: &Item) -> usize {
         column_of(item, &self.starts)
@@ -127,7 +139,8 @@ impl Columns {
         let place = rows[0].place();
         rows.retain(|row| !same_name(&row.text, &header));
         let column = |column| rows.iter().filter_map(|row| row.column(&self.starts, column)).collect::<Vec<_>>();
-        let columns: Vec<_> = (0..self.headers.len()).map(column).collect();
+        let answers = column(self.answer);
+        let columns: Vec<_> = (0..self.headers.len()).map(|index| level_with(&answers, column(index))).collect();
         let Some(cuts) = cuts::find(&columns[self.question], &columns[self.answer]) else {
             return Err(Error::invalid("the rows of this table cannot be told apart")
                 .help("use the file that the PDF was made from, or export it with the text at the top of each cell")

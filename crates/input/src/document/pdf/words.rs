@@ -140,7 +140,9 @@ fn seat(glyphs: &[Glyph]) -> Vec<Seat> {
         let own = Seat { y: first.y, size: first.size, effect: None };
         let seat = scripts.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(own, |(_, seat)| seat);
         // A bullet or a bracket may be large and off its line.
-        if span.iter().any(|glyph| glyph.text.contains(char::is_alphanumeric)) || count > 1 {
+        if count > 1
+            || span.iter().any(|glyph| glyph.text.contains(|c: char| c.is_alphanumeric() || ".,;:!?%)".contains(c)))
+        {
             lines.entry(seat.y as i32).or_default().push((left, right, seat));
         }
         seats[index] = vec![seat; span.len()];
