@@ -210,6 +210,14 @@ fn a_line_that_a_superscript_pushes_down_stays_in_its_row() {
 }
 
 #[test]
+fn close_rows_whose_answers_have_no_full_stop_do_not_merge() {
+    let content = "BT /F 10 Tf 70 700 Td (Question) Tj 200 0 Td (Answer) Tj -200 -20 Td (What is the fee?) Tj \
+        200 0 Td (Ten pounds for each box) Tj -200 -14 Td (Who pays for it?) Tj 200 0 Td (The patient does) Tj ET";
+    let pairs = [("What is the fee?", "Ten pounds for each box"), ("Who pays for it?", "The patient does")];
+    assert_eq!(read("a.pdf", pdf(content, "")).pairs(), pairs);
+}
+
+#[test]
 fn a_footnote_whose_mark_may_be_an_exponent_is_reported() {
     let content = "BT /F 10 Tf 70 700 Td (Q: How large?) Tj 0 -20 Td (A: At least 30) Tj 4 Ts (2) Tj 0 Ts ( m) Tj \
         4 Ts (2) Tj 0 Ts ( in all.) Tj /F 8 Tf 0 -580 Td (2 Walls included.) Tj ET";

@@ -68,6 +68,10 @@ fn spans(lines: &[Row], answers: &[Row]) -> Vec<Span> {
             match beside {
                 _ if above.page != line.page => !has_ended && !line.text.starts_with(char::is_uppercase),
                 _ if above.y - line.y > 1.6 * line.size => false,
+                // Two rows, unless the answer plainly goes on. If that is in doubt, the table is refused.
+                Some(answer) if marks::asks(&above.text) && answers[answer].text.starts_with(char::is_uppercase) => {
+                    false
+                }
                 Some(answer) => !has_ended || !may_start(answers, answer, answer_edge),
                 None => !marks::asks(&above.text),
             }
