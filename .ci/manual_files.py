@@ -41,6 +41,15 @@ talks = [
     for case in answers
 ]
 Path("chats.jsonl").write_text("".join(json.dumps({"messages": talk}) + "\n" for talk in talks[:5]))
+write("questions.jsonl", [{"id": case["id"], "question": case["question"]} for case in answers[:5]])
+write("model_answers.jsonl", [{"id": case["id"], "answer": case["answer"]} for case in answers[:5]])
+results = [
+    {"testIdx": number, "prompt": {"raw": case["question"]}, "response": {"output": case["answer"]}}
+    | {"provider": {"id": "ours"}, "success": number % 2 == 0}
+    for number, case in enumerate(answers[:10])
+]
+Path("results.json").write_text(json.dumps({"results": {"results": results}}))
+write("labels.csv", [{"id": str(number), "label": row["label"]} for number, row in enumerate(truth[:10])])
 Path("tests/evals/billing").mkdir(parents=True)
 case = {"name": "refund", "tags": ["smoke"], "input": "Can I send it back?", "expected": {"output_contains": ["days"]}}
 Path("tests/evals/billing/refund.yaml").write_text(json.dumps(case))

@@ -205,7 +205,7 @@ impl Privacy {
 
     fn withhold_keys(&self, fields: &mut Map<String, Value>, taken: &mut Vec<Value>) {
         fields.retain(|key, value| {
-            let withheld = self.withholds(key);
+            let withheld = self.withholds(key) || key.split('.').any(|part| self.withholds(part));
             if withheld {
                 taken.push(value.take())
             } else {

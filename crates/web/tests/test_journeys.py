@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from conftest import Server, cases, fetch, press, upload
+from openpyxl import Workbook
 from playwright.sync_api import Page, expect
 
 PDF = Path(__file__).parents[2] / "input/tests/fixtures/labelled.pdf"
@@ -129,6 +130,29 @@ def test_a_dropped_file_with_odd_headers_is_mapped_by_hand(page: Page, server: S
     page.locator("select[name=output]").select_option(label="Said")
     press(page, "Apply")
     expect(page.locator("#pairs")).to_contain_text("In Leeds.")
+
+
+def test_a_workbooks_sheet_and_header_row_and_a_nested_answer_are_chosen_from_lists(
+    page: Page, server: Server, tmp_path: Path
+) -> None:
+    book = Workbook()
+    for sheet in [book.worksheets[0], book.create_sheet("February")]:
+        for row in [["Checked by", "Ann"], ["Asked", "Log"], ["Why?", f'{{"said": "In {sheet.title}."}}']]:
+            sheet.append(row)
+    book.save(tmp_path / "months.xlsx")
+    page.goto(server.url)
+    press(page, "Continue")
+    upload(page, tmp_path / "months.xlsx")
+    expect(page.locator("main")).not_to_contain_text("--sheet")
+    page.get_by_label("Sheet").select_option("February")
+    press(page, "Apply")
+    page.get_by_label("Row with the headers").select_option("Row 2: Asked | Log")
+    press(page, "Apply")
+    page.get_by_label("Question").select_option("Asked")
+    page.get_by_label("Answer to judge").select_option("Log.said")
+    press(page, "Apply")
+    expect(page.get_by_role("heading", level=1)).to_have_text("1 pair found")
+    expect(page.get_by_role("cell", name="In February.")).to_be_visible()
 
 
 def test_with_no_key_a_newcomer_reaches_results_by_keyboard(page: Page, tmp_path: Path) -> None:

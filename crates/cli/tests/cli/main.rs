@@ -11,6 +11,7 @@ mod compare;
 mod conversations;
 mod diff;
 mod embedded;
+mod exports;
 mod formats;
 mod gates;
 mod judge;

@@ -63,7 +63,7 @@ impl Mapping {
             twins.extend(found.iter().filter(|_| found.len() > 1).map(|column| (*column, filled.contains(column))));
         }
         let first = earlier.map_or(row.place, |earlier| earlier.first);
-        let is_context_chosen = given(overrides, "context")?.is_some();
+        let is_context_chosen = given(overrides, "context")?.is_some() || place.is_some();
         let cited = earlier.map(|earlier| earlier.cited.clone()).unwrap_or_default();
         let system_held_a_prompt = earlier.map(|earlier| earlier.system_held_a_prompt.clone()).unwrap_or_default();
         let mut mapping = Self {
