@@ -60,6 +60,8 @@ const FORMS: &str = "a scale is two whole numbers, the lower first, such as [1, 
 enum Written {
     Range([i32; 2]),
     Name(String),
+    #[schemars(skip)]
+    Quoted([serde_json::Value; 2]),
 }
 
 impl TryFrom<Written> for Scale {
@@ -67,6 +69,10 @@ impl TryFrom<Written> for Scale {
 
     fn try_from(written: Written) -> Result<Self, Self::Error> {
         match written {
+            Written::Quoted(ends) => match ends.map(|end| crate::text::text(end).trim().parse()) {
+                [Ok(low), Ok(high)] => Written::Range([low, high]).try_into(),
+                _ => Err(FORMS),
+            },
             Written::Range([low, high]) if low < high => Ok(Self::Range { low, high }),
             Written::Name(name) if name == "pass_fail" => Ok(Self::PassFail),
             _ => Err(FORMS),

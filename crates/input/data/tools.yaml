@@ -12,7 +12,7 @@
 
 - name: promptfoo
   lists: [results.results, results]
-  has: [prompt.raw, provider, success]
+  has: [prompt.raw, success]
   id: [testIdx, promptIdx]
   verdict: [success]
   # `error` is also set by an assertion that fails.
@@ -112,7 +112,7 @@
 - name: LangSmith
   has: [inputs, outputs, reference_outputs]
   opens: true
-  cause: [error]
+  error: [error]
   fields:
     input: *question
     output: &answer [outputs.answer, outputs.output, outputs.response, outputs]
@@ -121,8 +121,13 @@
 - name: LangSmith
   has: [inputs, run_type]
   opens: true
-  cause: [error]
+  error: [error]
   fields: {input: *question, output: *answer, cost_usd: [total_cost]}
+
+- name: LangSmith
+  has: [example_id, execution_time]
+  error: [error]
+  fields: {seconds: [execution_time]}
 
 - name: a batch of requests
   has: [custom_id, body]

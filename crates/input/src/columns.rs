@@ -2,7 +2,10 @@
 
 use assize_core::{Error, Result, nearest, text::shorten};
 
-use crate::row::{position, same_name};
+use crate::{
+    fields::may_be_gold,
+    row::{position, same_name},
+};
 
 /// The header that holds `field`: the one that `overrides` (field, header) gives it, or else the only one that is
 /// called `field` or one of `usual_names`. An override with an empty header says that no column holds the field.
@@ -41,7 +44,10 @@ pub(crate) fn only(headers: &[String], field: &str, candidates: &[usize]) -> Res
     let [first, _, ..] = candidates else { return Ok(candidates.first().copied()) };
     let rivals: Vec<_> = candidates.iter().map(|&column| format!("`{}`", headers[column])).collect();
     let message = format!("{} could each be the {field}; {}", rivals.join(" and "), listing(headers));
-    Err(Error::invalid(message).help(format!("choose one, as in {}", flag(field, &headers[*first]))))
+    // Advice that is pasted must not have the right answers judged.
+    let is_safe = |column: &&usize| !may_be_gold(&headers[**column]) && !headers[**column].starts_with("inputs.");
+    let example = candidates.iter().find(is_safe).filter(|_| field == "output").unwrap_or(first);
+    Err(Error::invalid(message).help(format!("choose one, as in {}", flag(field, &headers[*example]))))
 }
 
 pub(crate) fn missing(headers: &[String], field: &str, usual_names: &[&str]) -> Error {

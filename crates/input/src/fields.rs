@@ -3,7 +3,7 @@
 mod guess;
 
 use assize_core::{Error, Result};
-pub(crate) use guess::{qualified_field, suspected_field};
+pub(crate) use guess::{may_be_gold, qualified_field, suspected_field, tells_nothing};
 
 use crate::{
     columns::{Columns, candidates, given, missing, unknown_header},
@@ -50,14 +50,14 @@ pub(crate) const NAMES: [Names; 18] = [
     Names { field: Field::Input,
         usual: &["input", "question", "prompt", "query", "user_input", "user_question", "user_prompt", "user_query",
             "user_message", "question_text", "input_text"],
-        loose: &["instruction", "questions", "inputs", "prompts", "request", "problem", "q"] },
+        loose: &["instruction", "questions", "inputs", "prompts", "request", "problem", "q", "origin_prompt"] },
     Names { field: Field::Output,
         usual: &["output", "answer", "response", "completion", "prediction", "actual_output", "actual_answer",
             "actual_response", "model_output", "model_answer", "model_response", "generated_answer", "generated_text",
             "generated_response", "generation", "predicted_answer", "ai_answer", "ai_response", "ai_output",
             "llm_answer", "llm_response", "llm_output", "bot_answer", "bot_response", "chatbot_response",
             "assistant_response", "answer_text", "output_text", "response_text"],
-        loose: &["answers", "outputs", "responses", "reply", "actual", "a"] },
+        loose: &["answers", "outputs", "responses", "reply", "actual", "a", "pred", "predict"] },
     Names { field: Field::OutputA,
         usual: &["output_a", "answer_a", "response_a", "completion_a", "output_1", "answer_1", "response_1"], loose: &[] },
     Names { field: Field::OutputB,
@@ -68,7 +68,7 @@ pub(crate) const NAMES: [Names; 18] = [
             "expected_answer", "expected_response", "reference_answer", "reference_answers", "reference_output",
             "gold_answer", "gold_answers", "golden_answer", "gold_standard", "ground_truth_answer", "correct_answer",
             "correct_answers", "ideal", "ideal_answer"],
-        loose: &["target", "targets"] },
+        loose: &["target", "targets", "reference_response", "gt", "gt_answer"] },
     Names { field: Field::Context,
         usual: &["context", "contexts", "retrieved_context", "retrieved_contexts", "retrieval_context", "passage",
             "passages", "source_text", "source_document", "source_documents"],

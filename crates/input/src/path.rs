@@ -34,7 +34,8 @@ pub(crate) fn get<'a>(fields: &'a Map<String, Value>, path: &str) -> Option<Cow<
 
 fn follow<'a>(value: &'a Value, steps: &[&str]) -> Option<Cow<'a, Value>> {
     let all = |items: &mut dyn Iterator<Item = &Value>| {
-        Some(Cow::Owned(items.filter_map(|item| follow(item, &steps[1..])).map(Cow::into_owned).collect()))
+        let found: Vec<_> = items.filter_map(|item| follow(item, &steps[1..])).map(Cow::into_owned).collect();
+        (!found.is_empty()).then(|| Cow::Owned(found.into()))
     };
     match (value, steps) {
         (_, []) => Some(Cow::Borrowed(value)),

@@ -12,7 +12,7 @@ pub(crate) use tools::Tool;
 use crate::{
     Row,
     chat::envelope,
-    fields::{self, qualified_field, usual_field},
+    fields::{self, may_be_gold, qualified_field, usual_field},
     path,
     row::{Cell, Headers, position},
 };
@@ -76,12 +76,13 @@ impl Reshaper {
     }
 }
 
-/// The nested values that have a usual name of a field which no column has.
+/// The nested values that have a usual name of a field which no column surely has.
 fn nested_fields(row: &Map<String, Value>) -> Vec<(String, Value)> {
     let enters = |key: &str, value: &Value| {
         usual_field(key).is_none() && envelope::request(value).is_none() && envelope::reply(value).is_none()
     };
-    let is_open = |field| !row.keys().any(|key| usual_field(key) == Some(fields::names(field).name()));
+    let is_open =
+        |field| !row.keys().any(|key| usual_field(key) == Some(fields::names(field).name()) && !may_be_gold(key));
     let mut found = path::nested(row, DEPTH, &enters);
     found.retain(|(path, value)| !value.is_boolean() && qualified_field(path).is_some_and(is_open));
     found

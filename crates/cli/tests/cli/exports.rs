@@ -53,7 +53,8 @@ fn a_nested_field_is_withheld_by_its_path_its_parent_or_its_own_name() {
             "a.jsonl",
             [json!({"question": "Why?", "answer": "So.", parent: {"passage": "A secret text.", "n": 1}})],
         );
-        project.run(&format!("judge a.jsonl --withhold {name}")).exits(0);
+        project.write("r.yaml", "{scale: pass_fail, criteria: [{name: kind, description: It is kind.}]}");
+        project.run(&format!("judge a.jsonl --rubric r.yaml --withhold {name}")).exits(0);
         assert!(mock.calls().iter().all(|call| !call.raw.contains("secret")), "{name}");
         assert!(!project.run("report latest --redact --format json").exits(0).stdout.contains("secret"), "{name}");
     }
@@ -64,8 +65,7 @@ fn a_rubric_takes_a_quoted_number_and_names_a_character_that_only_looks_right() 
     let mock = Mock::passing();
     let project = Project::judged_by(&mock);
     project.write("a.csv", "input,output\nWhy?,So.\n");
-    let rubric =
-        "scale: 1-5\nthreshold: \"4\"\ncriteria:\n  - name: kind\n    description: It is\u{a0}kind.\n    weight: '2'\n";
+    let rubric = "scale: ['1', \"5\"]\nthreshold: \"4\"\ncriteria:\n  - name: kind\n    description: It is\u{a0}kind.\n    weight: '2'\n";
     project.write("r.yaml", rubric).run("judge a.csv --rubric r.yaml").exits(0);
     for (plain, odd, named) in [
         ("- name", "-\u{a0}name", "line 4, column 4 has a non-breaking space"),

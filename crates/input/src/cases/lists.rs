@@ -24,7 +24,8 @@ pub(super) fn texts(cell: Cell) -> Vec<String> {
         // In a cell of text, `[1, 2, 3]` is more likely one answer than three.
         (Some(Value::Array(items)), _) if items.iter().all(|item| item.is_string() || item.is_object()) => items,
         (_, Cell::Json(Value::Array(items))) => items,
-        (_, cell) if cell.is_blank() => Vec::new(),
+        // What pandas makes of an empty cell when a column is turned into text.
+        (_, cell) if cell.is_blank() || cell.text() == "nan" => Vec::new(),
         (_, cell) => return vec![cell.into_text()],
     };
     items.into_iter().map(Cell::from).filter(|item| !item.is_blank()).map(Cell::into_text).collect()

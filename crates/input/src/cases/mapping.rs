@@ -8,8 +8,8 @@ use super::{Options, Shape, lists};
 use crate::{
     Row, chat,
     columns::{Columns, candidates, given, only, unknown_header},
-    fields::{Field, NAMES, Names, names},
-    row::{Cell, Headers, Place, position, same_name},
+    fields::{Field, NAMES, Names, may_be_gold, names},
+    row::{Cell, Headers, Place, position},
 };
 
 /// Headers that a transcript may have, though not only a transcript.
@@ -229,13 +229,6 @@ impl Mapping {
         }
         Ok(self.columns.iter().map(|&(field, _)| (names(field).name().into(), self.header(field).into())).collect())
     }
-}
-
-/// Whether a header is just `answer`, which in many data sets is the right answer and not the one to judge.
-pub(super) fn may_be_gold(header: &str) -> bool {
-    let name =
-        header.rsplit_once('.').filter(|(prefix, _)| !prefix.starts_with("output")).map_or(header, |(_, name)| name);
-    ["answer", "answers"].iter().any(|gold| same_name(gold, name))
 }
 
 fn holds_transcript(row: &Row, column: usize) -> bool {

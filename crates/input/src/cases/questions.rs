@@ -13,7 +13,7 @@ use super::{Options, mapping};
 use crate::{
     Choices, Layout, Row, Source, Table,
     columns::given,
-    fields::usual_field,
+    fields::{field_of, usual_field},
     path,
     reshape::Reshaper,
     row::{Headers, position, same_name},
@@ -84,17 +84,27 @@ impl Questions {
         *answers += 1;
         let mut row = answer.into_map();
         let question = self.rows[*index].clone().into_map();
-        let has_reference = row.keys().chain(question.keys()).any(|header| usual_field(header) == Some("reference"));
+        let has_reference = row.keys().chain(question.keys()).any(|header| field_of(header) == Some("reference"));
         for (header, value) in question {
-            // An answer that stands beside the question is the right one.
-            let header =
-                if usual_field(&header) == Some("output") && !has_reference { "reference".to_owned() } else { header };
-            let is_taken = |own: &String| {
+            let own = row.iter().find(|(own, _)| {
                 same_name(own, &header) || usual_field(own).is_some_and(|field| usual_field(&header) == Some(field))
+            });
+            let words = |value: &Value| text(value.clone()).split_whitespace().collect::<Vec<_>>().join(" ");
+            let header = match (field_of(&header), own.map(|(_, own)| words(own))) {
+                // An answer that stands beside the question is the right one.
+                (Some("output"), _) => if has_reference { "other_reference" } else { "reference" }.to_owned(),
+                (_, None) => header,
+                // A prompt may wrap its question.
+                (Some("input"), Some(own)) if !own.contains(&words(&value)) => {
+                    return Err(Error::invalid(format!(
+                        "its question differs from that with the {key} `{id}` in {}",
+                        self.table.name
+                    )));
+                }
+                (None, Some(own)) if own != words(&value) => format!("question_{header}"),
+                _ => continue,
             };
-            if !row.keys().any(is_taken) {
-                row.insert(header, value);
-            }
+            row.entry(header).or_insert(value);
         }
         if path::get(&row, "id").is_none() {
             row.insert("id".to_owned(), if *answers == 1 { id.clone() } else { format!("{id}#{answers}") }.into());

@@ -1,62 +1,98 @@
 //! Columns that were not used, though they could hold the output, the reference or the context.
 
+use std::collections::HashSet;
+
 use assize_core::{Result, Unused};
 
-use super::mapping::{Mapping, may_be_gold};
+use super::mapping::Mapping;
 use crate::{
     Row,
     columns::{Columns, given, only},
-    fields::{Field, names, suspected_field},
+    fields::{Field, may_be_gold, names, suspected_field, tells_nothing},
     row::{Cell, position},
 };
+
+/// How many of a column's values are looked at.
+const SAMPLE: usize = 20;
 
 #[derive(Default)]
 pub(super) struct Suspects {
     /// How many headers have been looked at.
     seen: usize,
-    /// Each column with the field that it could hold, and whether any row has filled it.
-    columns: Vec<(usize, Field, bool)>,
+    columns: Vec<Suspect>,
+}
+
+struct Suspect {
+    column: usize,
+    /// What its header suggests, if anything.
+    field: Option<Field>,
+    /// How many of its values were sampled, and the hashes of those that have letters.
+    filled: usize,
+    texts: HashSet<blake3::Hash>,
+}
+
+impl Suspect {
+    /// Answers differ from row to row, as a category or a verdict does not.
+    fn may_be_answers(&self) -> bool {
+        self.texts.len() * 4 > self.filled * 3
+    }
 }
 
 impl Suspects {
     pub fn add(&mut self, row: &Row) {
-        let new = row.headers().iter().enumerate().skip(self.seen);
-        self.columns.extend(new.filter_map(|(column, header)| Some((column, suspected_field(header)?, false))));
+        for (column, header) in row.headers().iter().enumerate().skip(self.seen) {
+            let field = suspected_field(header);
+            let suspect = Suspect { column, field, filled: 0, texts: HashSet::new() };
+            self.columns.extend((field.is_some() || tells_nothing(header)).then_some(suspect));
+        }
         self.seen = row.headers().len();
-        let is_text = |cell: &Cell| cell.is_filled() && !matches!(cell, Cell::Json(value) if !value.is_array());
-        for (column, _, is_filled) in self.columns.iter_mut().filter(|(.., is_filled)| !is_filled) {
-            *is_filled = row.cells.get(*column).is_some_and(is_text);
+        for suspect in self.columns.iter_mut().filter(|suspect| suspect.filled < SAMPLE) {
+            match row.cells.get(suspect.column).filter(|cell| cell.is_filled()) {
+                None | Some(Cell::Json(serde_json::Value::Bool(_))) => continue,
+                Some(Cell::Text(text)) if text.contains(char::is_alphabetic) && !is_a_verdict(text) => {
+                    suspect.texts.insert(blake3::hash(text.as_bytes()));
+                }
+                Some(_) => {}
+            }
+            suspect.filled += 1;
         }
     }
 
     /// Refuses a file whose `answer` may be the right answer to another column's.
     pub fn finish(self, headers: &[String], mapping: &Mapping, overrides: &Columns) -> Result<Vec<Unused>> {
+        let output = mapping.header(Field::Output);
+        let lacks_reference = !mapping.has(Field::Reference) && given(overrides, "reference")?.is_none();
+        let may_judge_gold = lacks_reference && may_be_gold(output) && given(overrides, "output")?.is_none();
+        let holds_a_field = |header: &str| {
+            mapping.used().any(|used| used.strip_prefix(header).is_some_and(|rest| rest.starts_with(['.', '['])))
+        };
         let mut unused = Vec::new();
-        for (column, field, _) in
-            self.columns.into_iter().filter(|(column, _, is_filled)| *is_filled && !mapping.is_mapped(*column))
-        {
-            let (header, name) = (&headers[column], names(field).name());
-            let holds_a_field = mapping
-                .used()
-                .any(|used| used.strip_prefix(header.as_str()).is_some_and(|rest| rest.starts_with(['.', '['])));
-            let is_settled = match field {
-                Field::Output => !mapping.has(field) && !mapping.has(Field::Messages),
-                _ => mapping.has(field),
+        for suspect in self.columns.iter().filter(|suspect| suspect.filled > 0 && mapping.place.is_none()) {
+            let header = &headers[suspect.column];
+            let field = match suspect.field {
+                _ if mapping.is_mapped(suspect.column) || holds_a_field(header) => continue,
+                Some(Field::Output) if may_judge_gold => {
+                    let rivals: Vec<_> = [suspect.column].into_iter().chain(position(headers, output)).collect();
+                    return only(headers, "output", &rivals).map(|_| unused).map_err(|error| {
+                        let help = error.help.clone().unwrap_or_default();
+                        error.help(format!("{help}, and add --column reference={output} if that is the right answer"))
+                    });
+                }
+                Some(Field::Output) if lacks_reference && may_be_gold(header) => Field::Reference,
+                Some(Field::Output) if mapping.has(Field::Output) || mapping.has(Field::Messages) => Field::Output,
+                Some(field) if field != Field::Output && !mapping.has(field) => field,
+                None if may_judge_gold && suspect.may_be_answers() => Field::Output,
+                _ => continue,
             };
-            if is_settled || holds_a_field || mapping.place.is_some() || given(overrides, name)?.is_some() {
-                continue;
-            }
-            let output = mapping.header(Field::Output);
-            if field == Field::Output && may_be_gold(output) && !mapping.has(Field::Reference) {
-                let rivals: Vec<_> = [column].into_iter().chain(position(headers, output)).collect();
-                return only(headers, name, &rivals).map(|_| unused).map_err(|error| {
-                    let help = error.help.clone().unwrap_or_default();
-                    error.help(format!("{help}, and add --column reference={output} if that is the right answer"))
-                });
-            }
-            let field = if may_be_gold(header) && !mapping.has(Field::Reference) { "reference" } else { name };
-            unused.push(Unused { header: header.clone(), field: field.to_owned() });
+            let field = names(field).name();
+            unused.extend(
+                given(overrides, field)?.is_none().then(|| Unused { header: header.clone(), field: field.to_owned() }),
+            );
         }
         Ok(unused)
     }
+}
+
+fn is_a_verdict(text: &str) -> bool {
+    ["pass", "fail", "true", "false", "correct", "incorrect"].iter().any(|word| word.eq_ignore_ascii_case(text))
 }

@@ -1,10 +1,11 @@
 //! What a header that is no usual name says of its column.
 
 use super::{Field, names, usual_field};
+use crate::row::same_name;
 
 /// Words that make a column a figure or a remark about a field, and not the field.
 #[rustfmt::skip]
-const ABOUT: [&str; 61] = [
+const ABOUT: &[&str] = &[
     "score", "scores", "metric", "metrics", "rating", "grade", "grading", "verdict", "label", "feedback", "judge", "eval",
     "evaluation", "reason", "reasoning", "explanation", "comment", "comments", "notes", "relevance", "relevancy",
     "correctness", "faithfulness", "precision", "recall", "similarity", "accuracy", "quality", "confidence", "usage",
@@ -12,8 +13,9 @@ const ABOUT: [&str; 61] = [
     "ids", "index", "type", "format", "status", "language", "config", "settings", "template", "hash", "url", "urls", "is",
     "has", "num", "model", "name",
 ];
-const OF_REFERENCE: [&str; 8] = ["reference", "references", "gold", "golden", "expected", "truth", "ideal", "target"];
-const OF_CONTEXT: [&str; 11] = [
+const OF_REFERENCE: &[&str] =
+    &["reference", "references", "gold", "golden", "expected", "truth", "ideal", "target", "gt"];
+const OF_CONTEXT: &[&str] = &[
     "context",
     "contexts",
     "passage",
@@ -27,8 +29,9 @@ const OF_CONTEXT: [&str; 11] = [
     "snippets",
 ];
 #[rustfmt::skip]
-const OF_OUTPUT: [&str; 18] = [
+const OF_OUTPUT: &[&str] = &[
     "answer", "answers", "response", "output", "completion", "prediction", "predicted", "generation", "generated", "reply",
+    "outputs", "pred", "preds", "predict", "chatbot", "copilot",
     "gpt", "chatgpt", "claude", "llama", "gemini", "mistral", "qwen", "deepseek",
 ];
 
@@ -66,7 +69,9 @@ pub(crate) fn qualified_field(header: &str) -> Option<Field> {
         Field::Context,
     ];
     let field = |part: &str| FOUND.into_iter().find(|field| usual_field(part) == Some(names(*field).name()));
-    let (field, rest) = match header.rsplit_once('.').filter(|_| !header.contains(' ')) {
+    let underscored =
+        || header.split_once('_').filter(|(prefix, _)| ["input", "inputs", "output", "outputs"].contains(prefix));
+    let (field, rest) = match header.rsplit_once('.').or_else(underscored).filter(|_| !header.contains(' ')) {
         Some((prefix, last)) => (field(last).filter(|_| prefix.matches('.').count() < 2)?, prefix.to_owned()),
         None => {
             let apart = |letter: char| "/|()[]:–—".contains(letter) || letter > '\u{24f}';
@@ -85,19 +90,60 @@ pub(crate) fn qualified_field(header: &str) -> Option<Field> {
     };
     match field {
         _ if words(&rest).iter().any(|word| word != "model" && ABOUT.contains(&word.as_str())) => None,
-        Field::Output if has_word(&rest, &OF_REFERENCE) || has_word(&rest, &["correct"]) => Some(Field::Reference),
+        Field::Output
+            if has_word(&rest, OF_REFERENCE) || has_word(&rest, &["correct"]) || is_translated_reference(header) =>
+        {
+            Some(Field::Reference)
+        }
         field => Some(field),
     }
+}
+
+/// Whether a header says "expected", "right" or "reference" in a language other than English.
+fn is_translated_reference(header: &str) -> bool {
+    #[rustfmt::skip]
+    const STEMS: &[&str] = &[
+        "erwartet", "richtig", "muster", "referenz", "attendu", "référence", "esperad", "correct", "referencia", "referência",
+        "attesa", "verwacht", "эталон", "ожидаем", "правильн", "标准", "標準", "参考", "參考", "正确", "期望", "正解", "정답",
+    ];
+    let header = header.to_lowercase();
+    STEMS.iter().any(|stem| header.contains(stem))
+}
+
+/// Azure's `outputs.EVALUATOR.METRIC`.
+fn is_an_evaluators(header: &str) -> bool {
+    header.starts_with("outputs.") && header.matches('.').count() > 1 && qualified_field(header).is_none()
+}
+
+/// Whether a header says nothing of its column, as a system's own name does not.
+pub(crate) fn tells_nothing(header: &str) -> bool {
+    #[rustfmt::skip]
+    const OF_THE_CASE: &[&str] = &[
+        "category", "topic", "subject", "domain", "title", "tag", "tags", "difficulty", "level", "split", "dataset", "task",
+        "source", "link", "file", "author", "user", "email", "rater", "reviewer", "timestamp", "created", "version",
+        "description", "question", "input", "options", "choices", "checklist", "image", "images", "expected", "tools",
+    ];
+    !has_word(header, ABOUT)
+        && !has_word(header, OF_THE_CASE)
+        && !is_an_evaluators(header)
+        && super::field_of(header).is_none()
 }
 
 /// The field that a column could hold, by the words of its header.
 pub(crate) fn suspected_field(header: &str) -> Option<Field> {
     let last = words(header).pop()?;
-    let is_named_last = [&OF_OUTPUT[..], &OF_CONTEXT].concat().contains(&last.as_str());
+    let is_named_last = [OF_OUTPUT, OF_CONTEXT].concat().contains(&last.as_str());
     let is_about = |word: &String| ABOUT.contains(&word.as_str()) && !(word == "model" && is_named_last);
-    if words(header).iter().any(is_about) || last == "correct" {
+    if words(header).iter().any(is_about) || last == "correct" || is_an_evaluators(header) {
         return None;
     }
-    let kinds = [(Field::Context, &OF_CONTEXT[..]), (Field::Reference, &OF_REFERENCE), (Field::Output, &OF_OUTPUT)];
+    let kinds = [(Field::Context, OF_CONTEXT), (Field::Reference, OF_REFERENCE), (Field::Output, OF_OUTPUT)];
     kinds.into_iter().find(|(_, words)| has_word(header, words)).map(|(field, _)| field)
+}
+
+/// Whether a header is just `answer`, which in many data sets is the right answer and not the one to judge.
+pub(crate) fn may_be_gold(header: &str) -> bool {
+    let name =
+        header.rsplit_once('.').filter(|(prefix, _)| !prefix.starts_with("output")).map_or(header, |(_, name)| name);
+    ["answer", "answers"].iter().any(|gold| same_name(gold, name))
 }

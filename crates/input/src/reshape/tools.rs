@@ -130,6 +130,8 @@ fn opened(value: Value) -> Value {
         Value::Object(mut fields) if fields.len() == 1 && fields.values().all(Value::is_string) => {
             fields.values_mut().map(Value::take).next().unwrap_or_default()
         }
+        // Some exports write every value as JSON, a text too.
+        Value::String(json) if let Ok(text) = serde_json::from_str::<String>(&json) => text.into(),
         _ => value,
     }
 }

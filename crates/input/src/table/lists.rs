@@ -2,6 +2,8 @@
 //!
 //! A list of rows is parsed a row at a time, since a parsed value takes many times the memory of its text.
 
+use std::collections::HashSet;
+
 use assize_core::{Case, Error, LeftoverKind, Reading, Result};
 use serde_json::{Map, Value, json, value::RawValue};
 
@@ -58,14 +60,14 @@ pub(super) fn read(json: &str, place: Place, sink: &mut Sink) -> Result<()> {
     }
     let is_wanted =
         |key: &str| sink.wanted.iter().any(|name| same_name(key, name) || path::steps(name).first() == Some(&key));
-    let has_wanted = |object: &[(String, &str)]| object.iter().any(|(key, _)| is_wanted(key));
+    let has_wanted = |object: &[(String, &str)]| object.iter().take(limits::COLUMNS).any(|(key, _)| is_wanted(key));
     // Rows under their ids have the same keys, which the parts of one row have not.
     let is_by_id = match object.as_slice() {
         [(_, first), (_, second), ..]
             if object.iter().all(|(_, json)| json.starts_with('{')) && !has_wanted(&object) =>
         {
-            let others = entries(second);
-            entries(first).iter().any(|(key, _)| others.iter().any(|(other, _)| key == other))
+            let others: HashSet<_> = entries(second).into_iter().map(|(key, _)| key).collect();
+            entries(first).iter().any(|(key, _)| others.contains(key))
         }
         _ => false,
     };

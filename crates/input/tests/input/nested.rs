@@ -26,6 +26,7 @@ fn a_column_may_be_a_path() {
         }
     }
     refused_with("a.jsonl", row.to_string(), &naming("output", "run.nothing"), "names no column");
+    refused_with("a.jsonl", row.to_string(), &naming("output", "run.hits[*].txt"), "names no column");
 }
 
 #[test]
@@ -62,13 +63,23 @@ fn the_list_of_cases_may_be_nested_or_named() {
 
 #[test]
 fn the_right_answer_is_never_judged_in_place_of_another_column() {
-    for rival in ["rag_answer", "GPT-4o", "ourResponse", "system output"] {
+    for rival in ["rag_answer", "GPT-4o", "ourResponse", "system output", "y_pred", "Copilot"] {
         let csv = format!("question,answer,{rival}\nQ,R,\nQ2,R2,A\n");
         refused("a.csv", &csv, "could each be the output");
         assert_eq!(read_with("a.csv", &csv, &naming("output", "answer")).unwrap().reading.unused, []);
         let read = read_with("a.csv", &csv, &naming("output", rival)).unwrap();
-        assert_eq!(read.pairs()[1], ("Q2", "A"));
+        assert_eq!((read.pairs()[1], &*read.reading.unused[0].field), (("Q2", "A"), "reference"));
     }
+    for row in [
+        json!({"question": "Q", "answer": "R", "result": {"response": "A"}}),
+        json!({"question": "Q", "answers": ["R"], "pred": "A"}),
+        json!({"inputs.question": "Q", "inputs.answer": "R", "outputs.text": "A"}),
+    ] {
+        refused("a.jsonl", row.to_string(), "could each be the output");
+    }
+    refused("a.csv", "问题(Question),标准答案(Answer),模型(Model)\nQ,R,A\n", "no column holds the output");
+    let named = read("a.csv", "question,answer,o3-mini,ward,result\nQ,R,Lyon,East,pass\nQ2,R2,Rome,East,fail\n");
+    assert_eq!(named.reading.notes(|_| false), ["The column `o3-mini` was not used, and could be the output."]);
     refused("a.csv", "question,answer,response\nQ,R,\n", "could each be the output");
     let plain = read("a.csv", "question,answer,answer_relevancy,response_time,answer_id,rag_answer\nQ,A,0.5,3,x,\n");
     assert_eq!(plain.reading.unused, []);

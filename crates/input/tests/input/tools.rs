@@ -94,6 +94,8 @@ fn exports_of_tools_with_a_server_are_read_by_their_documented_shapes() {
         let case = one(row.clone());
         assert_eq!((&*case.input, &*case.output, &*case.reference.concat()), ("Q", "A", reference), "{row}");
     }
+    let failed = json!({"inputs": question, "outputs": "", "reference_outputs": answer, "error": "Timeout"});
+    assert!(one(failed).unreadable.unwrap().contains("Timeout"));
     let example = json!({"dataset_id": "d", "inputs": question, "outputs": answer}).to_string();
     refused("a.jsonl", &example, "no column holds the output");
     let inputs = read_with("a.jsonl", example, &Options { shape: Shape::Inputs, ..Options::default() }).unwrap();
@@ -176,6 +178,12 @@ fn an_answer_beside_its_question_is_the_reference_and_a_doubtful_join_is_refused
     for (answer, questions, words) in [
         (json!({"id": 8, "answer": "A"}), vec![question.clone()], "no question with the id `8`"),
         (json!({"n": 7, "answer": "A"}), vec![question.clone()], "shares no column of ids"),
+        (json!({"id": 7, "question": "Other", "answer": "A"}), vec![question.clone()], "its question differs"),
+        (
+            json!({"id": 7, "ours": "A"}),
+            vec![json!({"id": 7, "question": "Q", "answers": ["R"]})],
+            "no column holds the output",
+        ),
         (answer, vec![question.clone(), question], "two questions with the id `7`"),
     ] {
         assert!(joined(&[answer], &questions).err().unwrap().message.contains(words), "{words}");

@@ -65,5 +65,5 @@ fn a_runs_own_columns_name_its_raters_and_its_parts() {
     assert_eq!((&found["by"]["tax"]["n"], &found["by"]["tax"]["left_out"]["unlabelled"]), (&json!(25), &json!(25)));
     project.run("agree latest --human dr_ann --by Topik").exits(2).says("has no column `Topik`");
     project.run("agree latest --human Topic").exits(2).says("`tax` is not pass or fail");
-    project.run("agree latest --human dr_ann --predicted Topic").exits(2).says("are for a table");
+    project.run("agree latest --human dr_ann --predicted Topic").exits(2).says("`tax` is not pass or fail");
 }
