@@ -100,3 +100,16 @@ fn a_store_of_format_3_keeps_its_gates_and_its_prompts() {
         |exchange: &Value| exchange["prompt"].as_str().unwrap().contains("We open at nine.\n\nWe close");
     assert_eq!(exchanges.as_array().unwrap().iter().map(shows_context).collect::<Vec<_>>(), [true; 2]);
 }
+
+/// It holds a suite with a simulated user, and a run of the `conversation` rubric on a transcript with an image.
+#[test]
+fn a_store_of_format_4_keeps_its_conversations_and_their_prompts() {
+    let project = Project::new();
+    project.write("old.assize", include_bytes!("../formats/4-store.db")).run("import old.assize").exits(0);
+    let case = project.run("report latest --format json").exits(0).json()["cases"][0].take();
+    assert_eq!((&case["trace"]["steps"][0]["earlier_turn"], &case["transcript"]), (&1.into(), &"whole".into()));
+    assert!(case["closing"][0]["content"] == "Bye." && case["images"][0].is_string(), "{case:#}");
+    let exchanges = project.run("show latest 1 --format json").json()["exchanges"].take();
+    assert!(exchanges[0]["prompt"].as_str().unwrap().contains("tool: 1,204.17"), "{exchanges:#}");
+    project.run("show 20270108-154238-6b596d5c default/talk").exits(0).says("Look at order 1042.");
+}

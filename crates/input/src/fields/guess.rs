@@ -143,7 +143,9 @@ pub(crate) fn suspected_field(header: &str) -> Option<Field> {
 
 /// Whether a header is just `answer`, which in many data sets is the right answer and not the one to judge.
 pub(crate) fn may_be_gold(header: &str) -> bool {
-    let name =
-        header.rsplit_once('.').filter(|(prefix, _)| !prefix.starts_with("output")).map_or(header, |(_, name)| name);
+    let name = header
+        .rsplit_once('.')
+        .filter(|(prefix, _)| !has_word(prefix, OF_OUTPUT) && !has_word(prefix, &["model"]))
+        .map_or(header, |(_, name)| name);
     ["answer", "answers"].iter().any(|gold| same_name(gold, name))
 }
