@@ -11,7 +11,7 @@ const ABOUT: &[&str] = &[
     "correctness", "faithfulness", "precision", "recall", "similarity", "accuracy", "quality", "confidence", "usage",
     "token", "tokens", "length", "len", "count", "words", "chars", "time", "date", "ms", "seconds", "latency", "cost", "id",
     "ids", "index", "type", "format", "status", "language", "config", "settings", "template", "hash", "url", "urls", "is",
-    "has", "num", "model", "name",
+    "has", "num", "model", "name", "contains", "equals", "matches", "schema",
 ];
 const OF_REFERENCE: &[&str] =
     &["reference", "references", "gold", "golden", "expected", "truth", "ideal", "target", "gt"];
@@ -121,7 +121,7 @@ pub(crate) fn tells_nothing(header: &str) -> bool {
     const OF_THE_CASE: &[&str] = &[
         "category", "topic", "subject", "domain", "title", "tag", "tags", "difficulty", "level", "split", "dataset", "task",
         "source", "link", "file", "author", "user", "email", "rater", "reviewer", "timestamp", "created", "version",
-        "description", "question", "input", "options", "choices", "checklist", "image", "images", "expected", "tools",
+        "description", "question", "input", "options", "choices", "checklist", "image", "images", "expected", "tool", "tools",
     ];
     !has_word(header, ABOUT)
         && !has_word(header, OF_THE_CASE)
