@@ -5,6 +5,7 @@ use std::{collections::HashSet, sync::Arc};
 use assize_core::{Error, LeftoverKind, Result, text::shorten};
 
 use crate::{
+    fields::{names, qualified_field},
     row::{Cell, Place, letters},
     sink::Sink,
 };
@@ -69,7 +70,12 @@ pub(crate) struct Guess {
 pub(crate) fn guess_header(lines: &[Line], wanted: &[&str]) -> Guess {
     let wanted: HashSet<String> = wanted.iter().map(|name| letters(name).collect()).collect();
     let guesses = lines.iter().enumerate().map(|(index, line)| {
-        let names = line.filled().filter(|cell| cell.len() < 200).map(|cell| letters(cell).collect::<String>());
+        let name = |cell: &str| match qualified_field(cell) {
+            // A cell of data may well begin with `Question:`.
+            Some(field) if cell.len() < 60 && !cell.contains([':', '?']) => letters(names(field).name()).collect(),
+            _ => letters(cell).collect::<String>(),
+        };
+        let names = line.filled().filter(|cell| cell.len() < 200).map(name);
         let matches = names.filter(|name| wanted.contains(name)).collect::<HashSet<_>>().len();
         Guess { index, matches, width: line.filled().count() }
     });

@@ -63,7 +63,7 @@ fn sniff(text: &Text, wanted: &[&str]) -> Result<(u8, Guess)> {
         let lines = Records::new(sample.as_slice(), separator).map_while(Result::ok).filter(|line| !line.is_blank());
         (separator, grid::guess_header(&lines.take(grid::HEADER_WINDOW).collect::<Vec<_>>(), wanted))
     });
-    let rank = |guess: &Guess| (guess.matches, std::cmp::Reverse(guess.index), guess.width);
+    let rank = |guess: &Guess| (guess.matches, guess.width > 1, std::cmp::Reverse(guess.index), guess.width);
     Ok(guesses.into_iter().max_by_key(|(_, guess)| rank(guess)).unwrap_or_default())
 }
 

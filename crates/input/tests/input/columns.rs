@@ -22,7 +22,7 @@ fn usual_names_are_found_in_any_spelling_and_other_columns_are_kept() {
 fn two_candidates_are_refused_until_one_is_named() {
     let csv = "question,answer,response\nWhy?,One,Two\n";
     refused("a.csv", csv, "`answer` and `response` could each be the output; the headers are `question`, `answer`");
-    refused("a.csv", csv, "--column output=answer");
+    refused("a.csv", csv, "--column output=response");
     assert_eq!(read_with("a.csv", csv, &naming("output", "Response")).unwrap().pairs(), [("Why?", "Two")]);
 }
 

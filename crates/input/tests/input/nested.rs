@@ -187,7 +187,7 @@ proptest! {
     #[test]
     fn any_text_survives_nesting_and_the_search_for_nan(answer in r#"x(NaN|Infinity|["\\,:{}\[\] ]|\PC){0,20}"#) {
         let row = json!({"in": {"question": "NaN"}, "out": {"response": answer}});
-        for text in [row.to_string(), json!([row]).to_string(), json!({"a": {"b": [row]}}).to_string()] {
+        for text in [row.to_string(), json!([row]).to_string(), json!({"run": {"rows": [row]}}).to_string()] {
             prop_assert_eq!(&read("a.json", text).cases[0].output, &answer);
         }
     }
