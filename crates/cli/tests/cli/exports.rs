@@ -112,6 +112,7 @@ fn each_known_faulty_table_is_read_rightly_or_refused() {
     read("two-cell-title.xlsx").exits(2).says("the headers are `Ticket`");
     read("cover-sheet.xlsx").exits(2).says("the headers are `Ticket`");
     read("two-sheets.xlsx").exits(2).says("`January` and `February`");
+    assert_eq!(field("pdf-word-order.pdf", "input")[0], "How early must I reach the pier before the morning ferry?");
     let superscripts = read("superscripts.docx").exits(0).stdout;
     assert!(superscripts.contains("10⁹/L") && !superscripts.contains("1000 mg"), "{superscripts}");
     assert!(field("answer-label.txt", "output").iter().all(|output| !output.as_str().unwrap().starts_with("R:")));

@@ -166,7 +166,8 @@ fn parse(json: &str, place: Place) -> Result<Parsed<'_>> {
         let messages: Vec<Map<String, Value>> = serde_json::from_str(json).map_err(located)?;
         return Ok(Parsed::Row(vec![(MESSAGES.into(), Value::from(messages).into())]));
     }
-    let Pairs(pairs) = serde_json::from_str(json).map_err(located)?;
+    let Pairs(pairs) = serde_json::from_str(json)
+        .map_err(|error| within(limits::ROW_VALUES).err().unwrap_or_else(|| located(error)))?;
     if is_export(&pairs) {
         within(limits::FILE_VALUES)?;
         return serde_json::from_str(json).map(Parsed::Spans).map_err(located);
@@ -211,6 +212,9 @@ impl<'de> Visitor<'de> for Pairs<'de> {
 
     fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
         while let Some(pair) = map.next_entry()? {
+            if self.0.len() == limits::ROW_VALUES {
+                return Err(de::Error::custom("too many keys"));
+            }
             self.0.push(pair);
         }
         Ok(self)

@@ -166,6 +166,7 @@ fn layout(layout: &Layout, choices: &Choices) -> impl Iterator<Item = Mapped> {
 async fn page(app: &App, wizard: &Wizard, offset: u64, refused: Option<Fault>, pasted: &str) -> Answer {
     let (setup, store) = (&wizard.setup, &app.project.store);
     let (mut found, mut columns, mut unread) = (None, Vec::new(), None);
+    let mut can_skip = setup.layout.skip_bad_rows == Some(true);
     if setup.file.is_some() {
         let mut choices = setup.choices(store.upload(&wizard.id).await?).await?;
         match setup.preview(store.upload(&wizard.id).await?, offset..offset + PAIRS_A_PAGE).await {
@@ -184,14 +185,14 @@ async fn page(app: &App, wizard: &Wizard, offset: u64, refused: Option<Fault>, p
             }
             Err(error) => {
                 columns = mapping(setup, &choices, &[]);
+                can_skip |= error.help.as_ref().is_some_and(|help| help.contains("--skip-bad-rows"));
                 // The form offers what such advice would have typed.
-                let help = error.help.clone().filter(|help| columns.is_empty() || !help.contains("--"));
+                let help = error.help.clone().filter(|help| !help.contains("--"));
                 unread = Some(Fault::from(Error { help, ..error }));
             }
         }
     }
     let (steps, fault) = (wizard.steps(Step::Upload), refused.as_ref().or(unread.as_ref()));
-    let can_skip = unread.is_some() || setup.layout.skip_bad_rows == Some(true);
     let body = Uploading {
         steps,
         id: &wizard.id,
@@ -233,7 +234,7 @@ pub(crate) async fn receive(State(app): State<App>, mut wizard: Wizard, upload: 
     let setup = Setup {
         file: Some(name),
         columns: Vec::new(),
-        layout: Layout::default(),
+        layout: Layout { skip_bad_rows: Some(false), ..Layout::default() },
         edits: Edits::new(),
         ..wizard.setup.clone()
     };
@@ -255,7 +256,7 @@ pub(crate) async fn map_columns(State(app): State<App>, mut wizard: Wizard, Form
     };
     let mut columns: Vec<_> = FIELDS.iter().filter_map(chosen).collect();
     let (sheet, list) = (fields.get("sheet").map(str::to_owned), fields.get("list").map(str::to_owned));
-    let skip_bad_rows = fields.get("skip_bad_rows").map(|_| true);
+    let skip_bad_rows = Some(fields.get("skip_bad_rows").is_some());
     let mut layout = Layout { sheet, header_row: fields.count("header_row"), list, skip_bad_rows };
     // What was chosen for another sheet may not be in this one.
     if layout.sheet != wizard.setup.layout.sheet {
