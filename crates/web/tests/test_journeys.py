@@ -148,7 +148,7 @@ def test_a_workbooks_sheet_and_header_row_and_a_nested_answer_are_chosen_from_li
     press(page, "Apply")
     page.get_by_label("Row with the headers").select_option("Row 2: Asked | Log")
     press(page, "Apply")
-    page.get_by_label("Question").select_option("Asked")
+    page.get_by_role("combobox", name="Question").select_option("Asked")
     page.get_by_label("Answer to judge").select_option("Log.said")
     press(page, "Apply")
     expect(page.get_by_role("heading", level=1)).to_have_text("1 pair found")
